@@ -72,6 +72,8 @@ type Chunk struct {
 	// each sample record in Packets among those that follow the omitted ones. The
 	// others were thinned.
 	Kept []uint32
+
+	unpacked []byte
 }
 
 // CodePartSize is the size of every part of a code object but its last.

@@ -1,0 +1,54 @@
+// Package packets walks AMD's packet stream without decoding its samples.
+package packets
+
+import (
+	"encoding/binary"
+	"iter"
+)
+
+const (
+	recordSize   = 64
+	upcomingType = 5
+	dispatchType = 6
+	countAt      = 16
+)
+
+// Packet is a dispatch packet, or an upcoming-samples packet with its samples.
+type Packet struct {
+	Head    []byte
+	Samples []byte
+}
+
+// IsDispatch reports whether p is a dispatch packet.
+func (p Packet) IsDispatch() bool { return binary.LittleEndian.Uint32(p.Head) == dispatchType }
+
+// All yields the packets of stream up to the first that is malformed.
+func All(stream []byte) iter.Seq[Packet] {
+	return func(yield func(Packet) bool) {
+		for len(stream) >= recordSize {
+			packet, rest := Packet{Head: stream[:recordSize]}, stream[recordSize:]
+			if !packet.IsDispatch() {
+				count := binary.LittleEndian.Uint64(stream[countAt:])
+				if binary.LittleEndian.Uint32(stream) != upcomingType || count > uint64(len(rest)/recordSize) {
+					return
+				}
+				packet.Samples, rest = rest[:count*recordSize], rest[count*recordSize:]
+			}
+			if !yield(packet) {
+				return
+			}
+			stream = rest
+		}
+	}
+}
+
+// CountSamples returns the number of sample records that [All] yields.
+func CountSamples(stream []byte) (count int) {
+	for packet := range All(stream) {
+		count += len(packet.Samples) / recordSize
+	}
+	return count
+}
+
+// SetCount sets the number of samples that follow an upcoming-samples packet.
+func SetCount(head []byte, count int) { binary.LittleEndian.PutUint64(head[countAt:], uint64(count)) }

@@ -1,0 +1,72 @@
+// Package testenv finds what tests need outside their own package. Only tests import it.
+package testenv
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+)
+
+func init() {
+	// No test may reach beyond this machine, whichever library it uses.
+	os.Setenv("AWS_EC2_METADATA_DISABLED", "true")
+	os.Setenv("SPARK_LOCAL_IP", "127.0.0.1")
+}
+
+var moduleFile = sync.OnceValues(exec.Command("go", "env", "GOMOD").Output)
+
+// Root returns the checkout's top folder.
+func Root(t testing.TB) string {
+	t.Helper()
+	path, err := moduleFile()
+	if err != nil {
+		t.Fatalf("go env GOMOD: %v", err)
+	}
+	return filepath.Dir(strings.TrimSpace(string(path)))
+}
+
+// Real returns the path of a file captured on a real GPU. Those files belong to
+// others and lie beside the checkout, so the test is skipped without them.
+func Real(t testing.TB, elem ...string) string {
+	t.Helper()
+	folder := filepath.Join(Root(t), "..", "shared", "real")
+	if _, err := os.Stat(folder); err != nil {
+		t.Skipf("needs %s from ../shared/real, which is not beside this checkout", filepath.Join(elem...))
+	}
+	return filepath.Join(folder, filepath.Join(elem...))
+}
+
+// Tool returns the path of a program on PATH, and fails the test without it.
+func Tool(t testing.TB, name string) string {
+	t.Helper()
+	path, err := exec.LookPath(name)
+	if err != nil {
+		t.Fatalf("this test needs %s; .ci/run installs it: %v", name, err)
+	}
+	return path
+}
+
+// Long reports whether tests should run at full size.
+func Long() bool { return os.Getenv("WAVELAKE_TEST_LONG") != "" }
+
+var builds sync.Map
+
+// Binary builds a program of cmd/ into the checkout's bin folder, where a later
+// build finds it up to date, and returns its path.
+func Binary(t testing.TB, name string) string {
+	t.Helper()
+	root := Root(t)
+	path := filepath.Join(root, "bin", name)
+	build, _ := builds.LoadOrStore(name, sync.OnceValues(func() ([]byte, error) {
+		cmd := exec.Command("go", "build", "-o", path, "./cmd/"+name)
+		cmd.Dir = root
+		return cmd.CombinedOutput()
+	}))
+	if output, err := build.(func() ([]byte, error))(); err != nil {
+		t.Fatalf("building %s: %v\n%s", name, err, output)
+	}
+	return path
+}
