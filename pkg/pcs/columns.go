@@ -48,3 +48,87 @@ type Columns struct {
 
 // Len returns the number of samples held.
 func (c *Columns) Len() int { return len(c.Index) }
+
+// NewColumns returns empty columns with room for n samples.
+func NewColumns(n int) *Columns {
+	c := new(Columns)
+	c.Grow(n)
+	return c
+}
+
+// Grow makes room for n more samples.
+func (c *Columns) Grow(n int) { c.setCap(c.Len() + n) }
+
+// Reset empties the columns and keeps their memory.
+func (c *Columns) Reset() { c.setLen(0) }
+
+// Resize gives every column n elements, and allocates if it must. The values of
+// elements that it adds hold no meaning.
+func (c *Columns) Resize(n int) {
+	c.setCap(n)
+	c.setLen(n)
+}
+
+func (c *Columns) setCap(n int) {
+	setCap(n, c.wide())
+	setCap(n, c.words())
+	setCap(n, c.masks())
+	setCap(n, c.bytes()[:])
+}
+
+func (c *Columns) setLen(n int) {
+	setLen(n, c.wide())
+	setLen(n, c.words())
+	setLen(n, c.masks())
+	setLen(n, c.bytes()[:])
+}
+
+// capacity returns how many samples every column has room for.
+func (c *Columns) capacity() int {
+	return min(minCap(c.wide()), minCap(c.words()), minCap(c.masks()), minCap(c.bytes()[:]))
+}
+
+func (c *Columns) wide() []*[]uint64 {
+	return []*[]uint64{&c.Index, &c.Timestamp, &c.DispatchID, &c.CorrelationID, &c.ExternalCorrelationID, &c.CodeObjectOffset, &c.ExecMask}
+}
+
+func (c *Columns) words() []*[]uint32 {
+	return []*[]uint32{&c.Tag, &c.CodeObjectID, &c.WorkgroupX, &c.WorkgroupY, &c.WorkgroupZ}
+}
+
+func (c *Columns) masks() []*[]uint16 { return []*[]uint16{&c.ArbIssue, &c.ArbStall} }
+
+func (c *Columns) bytes() *[numByteFields]*[]uint8 {
+	return &[...]*[]uint8{
+		waveInGroup: &c.WaveInGroup, chiplet: &c.Chiplet,
+		shaderEngine: &c.ShaderEngine, shaderArray: &c.ShaderArray, cuOrWGP: &c.CUOrWGP, simd: &c.SIMD, waveSlot: &c.WaveSlot,
+		pipe: &c.Pipe, workgroupSlot: &c.WorkgroupSlot, vm: &c.VM, hwQueue: &c.HWQueue, microengine: &c.Microengine,
+		waveIssued: &c.WaveIssued, instType: &c.InstType, stallReason: &c.StallReason,
+		waveCount: &c.WaveCount, dualIssueVALU: &c.DualIssueVALU,
+		loadCount: &c.LoadCount, storeCount: &c.StoreCount, bvhCount: &c.BVHCount,
+		sampleCount: &c.SampleCount, dsCount: &c.DSCount, kmCount: &c.KMCount,
+		lockError: &c.LockError, asyncCount: &c.AsyncCount, tensorCount: &c.TensorCount, xnackCount: &c.XnackCount,
+	}
+}
+
+func setCap[T any](n int, columns []*[]T) {
+	for _, column := range columns {
+		if cap(*column) < n {
+			*column = append(make([]T, 0, max(n, 2*len(*column))), *column...)
+		}
+	}
+}
+
+func setLen[T any](n int, columns []*[]T) {
+	for _, column := range columns {
+		*column = (*column)[:n]
+	}
+}
+
+func minCap[T any](columns []*[]T) int {
+	n := cap(*columns[0])
+	for _, column := range columns {
+		n = min(n, cap(*column))
+	}
+	return n
+}
