@@ -1,0 +1,146 @@
+package render
+
+import (
+	"fmt"
+	"reflect"
+	"strconv"
+	"time"
+)
+
+// Kind says how a table shows a column's values. CSV and JSON hold them as they are.
+type Kind uint8
+
+// The kinds of column.
+const (
+	// AsIs shows any value in full, numbers to the right.
+	AsIs Kind = iota
+	// AsCount shows an int or int64 as by [Count].
+	AsCount
+	// AsPercent shows a float64 as by [Percent].
+	AsPercent
+	// AsChange shows a float64 as a percentage with its sign.
+	AsChange
+	// AsSeconds shows a float64 as by [Seconds].
+	AsSeconds
+	// AsHex shows an integer as an address.
+	AsHex
+	// AsPath is text that loses its start, not its end, when it must be cut.
+	AsPath
+)
+
+// Column is a column of results.
+type Column struct {
+	// Name is its name in CSV and JSON. A table shows Heading, or else Name.
+	Name, Heading string
+	Kind          Kind
+	// Null is what a table shows for nil. CSV has an empty cell, and JSON null.
+	Null string
+	// DataOnly leaves the column out of a table, and TableOnly out of CSV and JSON.
+	DataOnly, TableOnly bool
+	// Optional lets a table that is too wide drop the column, the last such first.
+	Optional bool
+}
+
+// Table is results that are all at hand. A value is nil, a bool, a number, a
+// string, a time, a pointer to one of those, or anything that JSON can hold.
+type Table struct {
+	Columns []Column
+	Rows    [][]any
+}
+
+// Add appends a row.
+func (t *Table) Add(values ...any) { t.Rows = append(t.Rows, values) }
+
+// Table prints t in the printer's format.
+func (p *Printer) Table(t *Table) error {
+	w := p.Rows(t.Columns)
+	for _, row := range t.Rows {
+		if err := w.Write(row); err != nil {
+			return err
+		}
+	}
+	return w.Close()
+}
+
+// RowWriter prints rows as they come, in bounded memory.
+type RowWriter interface {
+	// Write takes a value for each column, and does not keep the slice.
+	Write(row []any) error
+	// Close prints what remains.
+	Close() error
+}
+
+// Rows starts to print results with these columns.
+func (p *Printer) Rows(columns []Column) RowWriter {
+	switch p.Format {
+	case FormatCSV:
+		return newCSVWriter(p, columns)
+	case FormatJSON:
+		return newJSONWriter(p, columns)
+	}
+	return newTableWriter(p, columns)
+}
+
+// value follows a pointer to a plain value, and gives nil for a nil one.
+func value(v any) any {
+	r := reflect.ValueOf(v)
+	if r.Kind() != reflect.Pointer {
+		return v
+	}
+	if r.IsNil() {
+		return nil
+	}
+	if t, ok := v.(*time.Time); ok {
+		return *t
+	}
+	if r.Elem().Kind() == reflect.Struct {
+		return v
+	}
+	return r.Elem().Interface()
+}
+
+// spell returns a value in full, and whether it is a number.
+func spell(v any) (text string, number bool) {
+	switch v := v.(type) {
+	case string:
+		return v, false
+	case bool:
+		return strconv.FormatBool(v), false
+	case time.Time:
+		return v.UTC().Format(time.RFC3339Nano), false
+	}
+	if r := reflect.ValueOf(v); r.CanInt() {
+		return strconv.FormatInt(r.Int(), 10), true
+	}
+	encoded, err := appendJSON(nil, v)
+	if err != nil {
+		return fmt.Sprint(v), reflect.ValueOf(v).CanFloat()
+	}
+	if first := encoded[0]; first == '-' || '0' <= first && first <= '9' {
+		return string(encoded), true
+	} else if first == '"' {
+		return fmt.Sprint(v), false
+	}
+	return string(encoded), false
+}
+
+// show returns a value as a table shows it, and whether it is a number.
+func (c *Column) show(v any) (text string, number bool) {
+	if v = value(v); v == nil {
+		return c.Null, false
+	}
+	switch r := reflect.ValueOf(v); {
+	case c.Kind == AsCount && r.CanInt():
+		return Count(r.Int()), true
+	case c.Kind == AsHex && r.CanInt():
+		return fmt.Sprintf("%#x", uint64(r.Int())), true
+	case c.Kind == AsPercent && r.CanFloat():
+		return Percent(r.Float()), true
+	case c.Kind == AsChange && r.CanFloat():
+		return fmt.Sprintf("%+.1f%%", 100*r.Float()), true
+	case c.Kind == AsSeconds && r.CanFloat():
+		return Seconds(r.Float()), true
+	}
+	text, number = spell(v)
+	return Text(text), number
+}
