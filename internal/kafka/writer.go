@@ -1,0 +1,172 @@
+package kafka
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"sync"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/wavelake/wavelake/pkg/schema"
+)
+
+// A Writer holds two rounds at most: one in flight, and one being gathered.
+const (
+	roundBytes   = 8 << 20
+	roundRecords = 10_000
+)
+
+// Writer sends records in order, and none after one that Kafka refused. A plain
+// client would fail that record and send the next, leaving a hole. So records go
+// in rounds: each is buffered whole before any of it is sent, and the next starts
+// only once it is all acknowledged.
+type Writer struct {
+	config Config
+	client *kgo.Client
+	link   *link
+	stop   context.CancelFunc
+	ended  chan struct{}
+
+	mu             sync.Mutex
+	changed        chan struct{} // closed and replaced at each change below
+	next           []outgoing
+	nextBytes      int
+	written, acked uint64
+	err            error
+}
+
+type outgoing struct {
+	record *kgo.Record
+	acked  func()
+}
+
+// NewWriter returns a Writer, which must be closed. It is safe for concurrent use.
+func (c Config) NewWriter(log *slog.Logger) (*Writer, error) {
+	client, link, err := c.watchedClient(log, kgo.ManualFlushing())
+	if err != nil {
+		return nil, err
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	w := &Writer{config: c, client: client, link: link, stop: stop, ended: make(chan struct{}), changed: make(chan struct{})}
+	go w.send(ctx)
+	return w, nil
+}
+
+// Client returns the Writer's client, for requests other than writes.
+func (w *Writer) Client() *kgo.Client { return w.client }
+
+// Ready says why Kafka cannot be reached now, or returns nil.
+func (w *Writer) Ready() error { return w.link.ready() }
+
+// Write queues a record for the topic and partition it names, and waits while the
+// queue is full. Acked, if not nil, is called from another goroutine, in order, once
+// Kafka has the record; its memory may then be reused. A record that is too large
+// gets [schema.ErrTooLarge]. Any other error but ctx's is final.
+func (w *Writer) Write(ctx context.Context, record *kgo.Record, acked func()) error {
+	size := recordSize(record)
+	if size > MaxRecordSize {
+		return fmt.Errorf("%w: a record of %d bytes, and the limit is %d", schema.ErrTooLarge, size, MaxRecordSize)
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if err := w.await(ctx, func() bool { return w.nextBytes < roundBytes && len(w.next) < roundRecords }); err != nil {
+		return err
+	}
+	w.next = append(w.next, outgoing{record, acked})
+	w.nextBytes += size
+	w.written++
+	w.announce()
+	return nil
+}
+
+// Flush waits until Kafka has every record written so far.
+func (w *Writer) Flush(ctx context.Context) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	written := w.written
+	return w.await(ctx, func() bool { return w.acked >= written })
+}
+
+// Close drops what Kafka has not acknowledged.
+func (w *Writer) Close() {
+	w.stop()
+	<-w.ended
+	w.client.Close()
+}
+
+func recordSize(record *kgo.Record) int {
+	size := len(record.Key) + len(record.Value)
+	for _, header := range record.Headers {
+		size += len(header.Key) + len(header.Value) + 10
+	}
+	return size
+}
+
+// await is called with the lock held, and releases it while it waits.
+func (w *Writer) await(ctx context.Context, done func() bool) error {
+	for w.err == nil && !done() {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		changed := w.changed
+		w.mu.Unlock()
+		select {
+		case <-changed:
+		case <-ctx.Done():
+		}
+		w.mu.Lock()
+	}
+	return w.err
+}
+
+func (w *Writer) announce() {
+	close(w.changed)
+	w.changed = make(chan struct{})
+}
+
+func (w *Writer) send(ctx context.Context) {
+	defer close(w.ended)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for w.err == nil {
+		err := w.await(ctx, func() bool { return len(w.next) > 0 })
+		if err == nil {
+			round := w.next
+			w.next, w.nextBytes = nil, 0
+			w.announce()
+			w.mu.Unlock()
+			err = w.sendRound(ctx, round)
+			w.mu.Lock()
+			w.acked += uint64(len(round))
+		}
+		w.err = err
+		w.announce()
+	}
+}
+
+func (w *Writer) sendRound(ctx context.Context, round []outgoing) error {
+	results := make(chan error, len(round))
+	for _, out := range round {
+		w.client.Produce(ctx, out.record, func(record *kgo.Record, err error) {
+			if err != nil {
+				err = fmt.Errorf("writing to partition %d of topic %s: %w", record.Partition, record.Topic, err)
+			}
+			results <- err
+		})
+	}
+	if err := w.client.Flush(ctx); err != nil {
+		return err
+	}
+	for range round {
+		if err := <-results; err != nil {
+			return err
+		}
+	}
+	for _, out := range round {
+		if out.acked != nil {
+			out.acked()
+		}
+	}
+	return nil
+}
