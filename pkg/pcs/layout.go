@@ -77,9 +77,18 @@ type layout struct {
 	// The pipe of each raw arbiter bit.
 	pipes []Pipe
 
-	// The inverses of the last three.
-	rawInstType, rawReason [256]uint8
-	rawPipes               [1 << NumPipes]uint16
+	// The last three as look-up tables, to decode and to encode.
+	publicInstType, publicReason [32]uint8
+	publicPipes                  pipeTable
+	rawInstType, rawReason       [256]uint8
+	rawPipes                     [1 << NumPipes]uint16
+}
+
+// pipeTable turns a raw arbiter mask into a public one.
+type pipeTable struct {
+	whole [1 << NumPipes]uint16
+	// For vector code: the low and the high byte of what each four raw bits give.
+	low, high [3][16]uint8
 }
 
 const overshoot = 8
@@ -189,7 +198,7 @@ var layouts = func() (all [Neutral + 1][Stochastic + 1]*layout) {
 		if arch == Neutral {
 			hostTrap.validMask = stochastic.validMask
 		}
-		stochastic.invert()
+		stochastic.fillTables()
 		all[arch][HostTrap], all[arch][Stochastic] = &hostTrap, &stochastic
 	}
 	return all
@@ -203,23 +212,32 @@ func layoutOf(arch Arch, method Method) *layout {
 	return layouts[arch][method]
 }
 
-func (l *layout) invert() {
-	invertValues(&l.rawInstType, l.instTypes)
-	invertValues(&l.rawReason, l.reasons)
-	for public := range l.rawPipes {
+func (l *layout) fillTables() {
+	fillValues(&l.publicInstType, &l.rawInstType, l.instTypes, NumInstTypes)
+	fillValues(&l.publicReason, &l.rawReason, l.reasons, NumStallReasons)
+	t := &l.publicPipes
+	for mask := range uint16(1 << NumPipes) {
 		for bit, pipe := range l.pipes {
-			l.rawPipes[public] |= uint16(public) >> pipe & 1 << bit
+			l.rawPipes[mask] |= mask >> pipe & 1 << bit
+			t.whole[mask] |= mask >> bit & 1 << pipe
+		}
+	}
+	for nibble := range t.low {
+		for raw := range 16 {
+			public := t.whole[raw<<(4*nibble)%len(t.whole)]
+			t.low[nibble][raw], t.high[nibble][raw] = uint8(public), uint8(public>>8)
 		}
 	}
 }
 
-func invertValues[T ~uint8](raw *[256]uint8, public []T) {
-	if public == nil {
-		for value := range raw {
-			raw[value] = uint8(value)
+// fillValues leaves 0, which is NONE, for a raw value that has no public one.
+func fillValues[T ~uint8](public *[32]uint8, raw *[256]uint8, values []T, count T) {
+	if values == nil {
+		for value := range count {
+			values = append(values, value)
 		}
 	}
-	for i := len(public) - 1; i >= 0; i-- {
-		raw[public[i]] = uint8(i)
+	for i, value := range values {
+		public[i], raw[value] = uint8(value), uint8(i)
 	}
 }
