@@ -1,0 +1,93 @@
+package lake
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"strconv"
+
+	"github.com/wavelake/wavelake/internal/store"
+	"github.com/wavelake/wavelake/pkg/schema"
+)
+
+// series is a folder of objects numbered 0, 1, 2 and so on, without gaps. Each is
+// created only if absent and never deleted, so of two writers only one extends it.
+type series string
+
+// hintEvery is how far the hint at a series' end may lag behind.
+const hintEvery = 16
+
+type hint struct {
+	Version int   `json:"version"`
+	AtLeast int64 `json:"at_least"`
+}
+
+func (s series) key(number int64) string { return string(s) + "/" + strconv.FormatInt(number, 10) }
+func (s series) hintKey() string         { return string(s) + "/hint" }
+
+// length finds the end by doubling and then halving its steps, since a listing
+// would take longer as the series grows.
+func (s series) length(ctx context.Context, st store.Store) (int64, error) {
+	var present, absent int64 = -1, 0
+	for step := int64(1); ; step *= 2 {
+		found, err := store.Exists(ctx, st, s.key(absent))
+		if err != nil {
+			return 0, err
+		}
+		if !found {
+			break
+		}
+		if present = absent; present == 0 {
+			if present, err = s.hinted(ctx, st); err != nil {
+				return 0, err
+			}
+		}
+		absent = present + step
+	}
+	for absent-present > 1 {
+		middle := (present + absent) / 2
+		switch found, err := store.Exists(ctx, st, s.key(middle)); {
+		case err != nil:
+			return 0, err
+		case found:
+			present = middle
+		default:
+			absent = middle
+		}
+	}
+	return absent, nil
+}
+
+func (s series) hinted(ctx context.Context, st store.Store) (int64, error) {
+	var h hint
+	err := readJSON(ctx, st, s.hintKey(), &h)
+	if errors.Is(err, store.ErrNotFound) || errors.Is(err, schema.ErrCorrupt) {
+		return 0, nil
+	}
+	return max(h.AtLeast, 0), err
+}
+
+// claim tries to create an object, and reports whether the one now stored is this
+// one. After an error that is still unknown, and the same call must be repeated.
+func (s series) claim(ctx context.Context, st store.Store, number int64, value any) (bool, error) {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return false, err
+	}
+	data = append(data, '\n')
+	if err := st.Create(ctx, s.key(number), data); err != nil {
+		// A create can succeed and still report a time-out, and its retry a conflict.
+		stored, _, readErr := st.Get(ctx, s.key(number))
+		if readErr != nil {
+			return false, err
+		}
+		if string(stored) != string(data) {
+			return false, nil
+		}
+	}
+	if number > 0 && number%hintEvery == 0 {
+		// A hint that is stale or missing costs a few more look-ups, and nothing else.
+		_ = store.Update(ctx, st, s.hintKey(), func([]byte) ([]byte, error) { return json.Marshal(hint{formatVersion, number}) })
+	}
+	return true, nil
+}

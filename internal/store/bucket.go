@@ -1,0 +1,197 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/smithy-go"
+	"github.com/aws/smithy-go/logging"
+	"golang.org/x/sync/errgroup"
+)
+
+// bucket is a store on S3. Its prefix is empty or ends in '/'.
+type bucket struct {
+	client       *s3.Client
+	name, prefix string
+}
+
+func openBucket(ctx context.Context, place string) (Store, error) {
+	if name, _, _ := strings.Cut(place, "/"); name == "" || strings.ContainsAny(name, ":@") {
+		// The text is not echoed, since it may hold a password.
+		return nil, errors.New("an S3 lake is s3://BUCKET/PREFIX; the address goes in AWS_ENDPOINT_URL, and keys in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
+	}
+	b := &bucket{}
+	b.name, b.prefix, _ = strings.Cut(strings.TrimRight(place, "/")+"/", "/")
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
+	settings, err := config.LoadDefaultConfig(ctx,
+		config.WithHTTPClient(httpClient()), config.WithDefaultRegion("us-east-1"), config.WithLogger(logging.Nop{}))
+	if err != nil {
+		return nil, fmt.Errorf("lake %s: reading the AWS settings: %w", b, err)
+	}
+	if _, err := settings.Credentials.Retrieve(ctx); err != nil {
+		return nil, fmt.Errorf("lake %s: found no AWS credentials; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE, or attach a role: %w", b, err)
+	}
+	b.client = s3.NewFromConfig(settings, func(o *s3.Options) { o.UsePathStyle = o.BaseEndpoint != nil })
+	if _, err := b.client.ListObjectsV2(ctx, &s3.ListObjectsV2Input{Bucket: &b.name, Prefix: &b.prefix, MaxKeys: aws.Int32(1)}); err != nil {
+		return nil, fmt.Errorf("lake %s: %s: %w", b, b.diagnose(err), err)
+	}
+	return b, nil
+}
+
+// httpClient puts a limit on every wait, which the SDK's own does not.
+func httpClient() aws.HTTPClient {
+	return awshttp.NewBuildableClient().
+		WithTimeout(15 * time.Minute).
+		WithDialerOptions(func(d *net.Dialer) { d.Timeout = 5 * time.Second }).
+		WithTransportOptions(func(t *http.Transport) {
+			t.ResponseHeaderTimeout = time.Minute
+			t.MaxIdleConnsPerHost = 64
+		})
+}
+
+// diagnose names the setting that the first request's failure points to.
+func (b *bucket) diagnose(err error) string {
+	options := b.client.Options()
+	endpoint := "Amazon S3 in " + options.Region
+	if address, wrong := url.Parse(aws.ToString(options.BaseEndpoint)); wrong == nil && address.Host != "" {
+		endpoint = address.Redacted()
+	}
+	switch errorCode(err) {
+	case "NoSuchBucket", "InvalidBucketName":
+		return fmt.Sprintf("%s has no bucket %q; create it", endpoint, b.name)
+	case "InvalidAccessKeyId":
+		return endpoint + " does not know the access key; check AWS_ACCESS_KEY_ID"
+	case "SignatureDoesNotMatch":
+		return endpoint + " refuses the secret key; check AWS_SECRET_ACCESS_KEY"
+	case "ExpiredToken", "InvalidToken", "InvalidTokenId":
+		return endpoint + " refuses the session token; renew AWS_SESSION_TOKEN"
+	case "AccessDenied":
+		return "the credentials lack s3:ListBucket on this bucket at " + endpoint
+	case "PermanentRedirect", "AuthorizationHeaderMalformed", "IllegalLocationConstraintException":
+		return fmt.Sprintf("the bucket is not in region %s; set AWS_REGION", options.Region)
+	}
+	return "no S3 service answers at " + endpoint + "; check AWS_ENDPOINT_URL, and AWS_CA_BUNDLE for a private certificate"
+}
+
+func errorCode(err error) string {
+	if api, ok := errors.AsType[smithy.APIError](err); ok {
+		return api.ErrorCode()
+	}
+	return ""
+}
+
+func (b *bucket) String() string             { return strings.TrimSuffix("s3://"+b.name+"/"+b.prefix, "/") }
+func (b *bucket) Path(string) (string, bool) { return "", false }
+func (b *bucket) key(key string) *string     { return aws.String(b.prefix + key) }
+
+func (b *bucket) explain(key string, err error) error {
+	switch errorCode(err) {
+	case "NoSuchKey", "NotFound":
+		err = ErrNotFound
+	case "PreconditionFailed", "ConditionalRequestConflict":
+		err = ErrConflict
+	}
+	if err != nil {
+		return fmt.Errorf("%s/%s: %w", b, key, err)
+	}
+	return nil
+}
+
+func (b *bucket) Get(ctx context.Context, key string) ([]byte, Version, error) {
+	out, err := b.client.GetObject(ctx, &s3.GetObjectInput{Bucket: &b.name, Key: b.key(key)})
+	if err != nil {
+		return nil, "", b.explain(key, err)
+	}
+	defer out.Body.Close()
+	data, err := io.ReadAll(out.Body)
+	return data, Version(aws.ToString(out.ETag)), b.explain(key, err)
+}
+
+func (b *bucket) Read(ctx context.Context, key string) (io.ReadCloser, error) {
+	out, err := b.client.GetObject(ctx, &s3.GetObjectInput{Bucket: &b.name, Key: b.key(key)})
+	if err != nil {
+		return nil, b.explain(key, err)
+	}
+	return out.Body, nil
+}
+
+func (b *bucket) Stat(ctx context.Context, key string) (Object, error) {
+	out, err := b.client.HeadObject(ctx, &s3.HeadObjectInput{Bucket: &b.name, Key: b.key(key)})
+	if err != nil {
+		return Object{}, b.explain(key, err)
+	}
+	return Object{key, aws.ToInt64(out.ContentLength), aws.ToTime(out.LastModified)}, nil
+}
+
+func (b *bucket) List(ctx context.Context, folder string) ([]Object, error) {
+	var objects []Object
+	for pages := s3.NewListObjectsV2Paginator(b.client, &s3.ListObjectsV2Input{Bucket: &b.name, Prefix: b.key(folder + "/")}); pages.HasMorePages(); {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return nil, b.explain(folder, err)
+		}
+		for _, item := range page.Contents {
+			// Consoles mark a folder with an empty object.
+			if key := aws.ToString(item.Key); !strings.HasSuffix(key, "/") {
+				objects = append(objects, Object{strings.TrimPrefix(key, b.prefix), aws.ToInt64(item.Size), aws.ToTime(item.LastModified)})
+			}
+		}
+	}
+	return objects, nil
+}
+
+func (b *bucket) put(ctx context.Context, key string, input *s3.PutObjectInput) error {
+	input.Bucket, input.Key = &b.name, b.key(key)
+	_, err := b.client.PutObject(ctx, input)
+	return b.explain(key, err)
+}
+
+func (b *bucket) Stage(ctx context.Context, uploads ...Upload) error {
+	var group errgroup.Group
+	for _, upload := range uploads {
+		group.Go(func() error { return b.put(ctx, upload.Key, &s3.PutObjectInput{Body: upload.Body}) })
+	}
+	return group.Wait()
+}
+
+func (b *bucket) Create(ctx context.Context, key string, data []byte) error {
+	return b.put(ctx, key, &s3.PutObjectInput{Body: bytes.NewReader(data), IfNoneMatch: aws.String("*")})
+}
+
+func (b *bucket) Swap(ctx context.Context, key string, data []byte, old Version) error {
+	err := b.put(ctx, key, &s3.PutObjectInput{Body: bytes.NewReader(data), IfMatch: aws.String(string(old))})
+	if errors.Is(err, ErrNotFound) {
+		return b.explain(key, ErrConflict)
+	}
+	return err
+}
+
+func (b *bucket) Move(ctx context.Context, from, to string) error {
+	// QueryEscape also covers '+', which S3 would take for a space.
+	source := strings.NewReplacer("+", "%20", "%2F", "/").Replace(url.QueryEscape(b.name + "/" + b.prefix + from))
+	if _, err := b.client.CopyObject(ctx, &s3.CopyObjectInput{Bucket: &b.name, Key: b.key(to), CopySource: &source}); err != nil {
+		return b.explain(from, err)
+	}
+	return b.Delete(ctx, from)
+}
+
+func (b *bucket) Delete(ctx context.Context, key string) error {
+	_, err := b.client.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: &b.name, Key: b.key(key)})
+	if err = b.explain(key, err); !errors.Is(err, ErrNotFound) {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,246 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// folder is a store on a file system with hard links and flock.
+type folder struct{ root string }
+
+func openFolder(path string, create bool) (Store, error) {
+	root, err := filepath.Abs(path)
+	if err == nil && create {
+		err = makeDirs(root)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("lake %s: %w", path, err)
+	}
+	switch info, err := os.Stat(root); {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("lake %s: there is no such folder; `wavelake run` or a sink makes one", path)
+	case err != nil:
+		return nil, fmt.Errorf("lake %s: %w", path, err)
+	case !info.IsDir():
+		return nil, fmt.Errorf("lake %s: it is a file, and a lake is a folder", path)
+	}
+	return &folder{root}, nil
+}
+
+func (f *folder) String() string                 { return f.root }
+func (f *folder) Path(key string) (string, bool) { return f.path(key), true }
+func (f *folder) path(key string) string         { return filepath.Join(f.root, key) }
+
+func (f *folder) explain(key string, err error) error {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("%s: %w", f.path(key), ErrNotFound)
+	case errors.Is(err, fs.ErrExist):
+		return fmt.Errorf("%s: %w", f.path(key), ErrConflict)
+	}
+	return err
+}
+
+func (f *folder) Get(_ context.Context, key string) ([]byte, Version, error) {
+	data, err := os.ReadFile(f.path(key))
+	if err != nil {
+		return nil, "", f.explain(key, err)
+	}
+	sum := sha256.Sum256(data)
+	return data, Version(sum[:]), nil
+}
+
+func (f *folder) Read(_ context.Context, key string) (io.ReadCloser, error) {
+	file, err := os.Open(f.path(key))
+	if err != nil {
+		return nil, f.explain(key, err)
+	}
+	return file, nil
+}
+
+func (f *folder) Stat(_ context.Context, key string) (Object, error) {
+	info, err := os.Stat(f.path(key))
+	if err != nil {
+		return Object{}, f.explain(key, err)
+	}
+	return Object{key, info.Size(), info.ModTime()}, nil
+}
+
+func (f *folder) List(ctx context.Context, name string) ([]Object, error) {
+	var objects []Object
+	err := fs.WalkDir(os.DirFS(f.root), name, func(key string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			var object Object
+			if object, err = f.Stat(ctx, key); err == nil {
+				objects = append(objects, object)
+			}
+		}
+		// What is removed during the walk is simply not listed.
+		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, ErrNotFound) {
+			err = nil
+		}
+		return errors.Join(err, ctx.Err())
+	})
+	if err != nil {
+		return nil, fmt.Errorf("listing %s: %w", f.path(name), err)
+	}
+	slices.SortFunc(objects, func(a, b Object) int { return strings.Compare(a.Key, b.Key) })
+	return objects, nil
+}
+
+func (f *folder) Stage(_ context.Context, uploads ...Upload) error {
+	var dirs []string
+	for _, upload := range uploads {
+		path := f.path(upload.Key)
+		if err := writeFile(path, upload.Body); err != nil {
+			return err
+		}
+		dirs = append(dirs, filepath.Dir(path))
+	}
+	for _, dir := range slices.Compact(dirs) {
+		if err := syncDir(dir); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *folder) Create(_ context.Context, key string, data []byte) error {
+	return f.install(key, data, func(temporary, path string) error {
+		// Unlike a rename, a link fails if the name is taken.
+		return f.explain(key, inDir(path, func() error { return os.Link(temporary, path) }))
+	})
+}
+
+func (f *folder) Swap(ctx context.Context, key string, data []byte, old Version) error {
+	return f.install(key, data, func(temporary, path string) error {
+		lock, err := lockFile(ctx, f.path(".lock"))
+		if err != nil {
+			return err
+		}
+		defer lock.Close()
+		switch _, version, err := f.Get(ctx, key); {
+		case err != nil && !errors.Is(err, ErrNotFound):
+			return err
+		case err != nil || version != old:
+			return fmt.Errorf("%s: %w", path, ErrConflict)
+		}
+		return os.Rename(temporary, path)
+	})
+}
+
+// install writes data aside, and has place give the whole file its name.
+func (f *folder) install(key string, data []byte, place func(temporary, path string) error) error {
+	temporary, path := f.path(Scratch+"/"+rand.Text()), f.path(key)
+	if err := writeFile(temporary, bytes.NewReader(data)); err != nil {
+		return err
+	}
+	defer os.Remove(temporary)
+	if err := place(temporary, path); err != nil {
+		return err
+	}
+	return syncDir(filepath.Dir(path))
+}
+
+// Move needs no fsync: a power cut leaves the file under one name or the other, and
+// whoever finds it under the old one moves it again.
+func (f *folder) Move(_ context.Context, from, to string) error {
+	source, target := f.path(from), f.path(to)
+	err := inDir(target, func() error { return syscall.Rename(source, target) })
+	if err != nil {
+		return f.explain(from, &os.LinkError{Op: "rename", Old: source, New: target, Err: err})
+	}
+	return nil
+}
+
+func (f *folder) Delete(_ context.Context, key string) error {
+	if err := os.Remove(f.path(key)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+func writeFile(path string, body io.Reader) error {
+	var file *os.File
+	err := inDir(path, func() (err error) {
+		file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if _, err = io.Copy(file, body); err == nil {
+		err = file.Sync()
+	}
+	if err = errors.Join(err, file.Close()); err != nil {
+		os.Remove(path)
+	}
+	return err
+}
+
+// inDir calls do, and once more after making path's folder if something was missing.
+func inDir(path string, do func() error) error {
+	if err := do(); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := makeDirs(filepath.Dir(path)); err != nil {
+		return err
+	}
+	return do()
+}
+
+// makeDirs is os.MkdirAll, made durable.
+func makeDirs(dir string) error {
+	err := os.Mkdir(dir, 0o777)
+	if parent := filepath.Dir(dir); errors.Is(err, fs.ErrNotExist) && parent != dir {
+		if err = makeDirs(parent); err == nil {
+			err = os.Mkdir(dir, 0o777)
+		}
+	}
+	switch {
+	case errors.Is(err, fs.ErrExist):
+		return nil
+	case err != nil:
+		return err
+	}
+	return syncDir(filepath.Dir(dir))
+}
+
+func syncDir(dir string) error {
+	file, err := os.Open(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
+}
+
+// lockFile polls, because a blocking flock would ignore ctx while its holder is paused.
+func lockFile(ctx context.Context, path string) (*os.File, error) {
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o666)
+	if err != nil {
+		return nil, err
+	}
+	for ctx.Err() == nil {
+		if err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); !errors.Is(err, syscall.EWOULDBLOCK) {
+			break
+		}
+		time.Sleep(5 * time.Millisecond)
+	}
+	if err = errors.Join(err, ctx.Err()); err != nil {
+		file.Close()
+		return nil, fmt.Errorf("locking %s: %w", path, err)
+	}
+	return file, nil
+}
