@@ -1,0 +1,113 @@
+// The producer publishes PC samples to Kafka, from files and from a node's spool.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/wavelake/wavelake/internal/campaign"
+	"github.com/wavelake/wavelake/internal/chunker"
+	"github.com/wavelake/wavelake/internal/cli"
+	"github.com/wavelake/wavelake/internal/producer"
+	"github.com/wavelake/wavelake/internal/source"
+	"github.com/wavelake/wavelake/internal/spool"
+	"github.com/wavelake/wavelake/internal/telemetry"
+)
+
+type options struct {
+	producer  producer.Config
+	source    source.Options
+	telemetry telemetry.Config
+	node      string
+}
+
+func main() {
+	var o options
+	cmd := &cobra.Command{
+		Use:   "producer [INPUT...] --brokers LIST [--spool DIR]",
+		Short: "Publish PC samples to Kafka",
+		Long: `Publish PC samples to Kafka.
+
+With inputs, it sends them and exits once Kafka has them all. With --spool, it
+then sends what the node's jobs capture, and follows campaigns, until it is stopped.
+Every flag is also a variable: --brokers is WAVELAKE_BROKERS.`,
+		Args: cobra.ArbitraryArgs,
+		RunE: func(cmd *cobra.Command, inputs []string) error { return o.run(cmd.Context(), inputs, cli.Logger(cmd)) },
+	}
+	flags := cmd.Flags()
+	o.producer.Kafka.Flags(flags)
+	o.producer.Flags(flags)
+	o.producer.SpoolFlags(flags)
+	o.source.Flags(flags)
+	o.telemetry.Flags(flags)
+	host, _ := os.Hostname()
+	flags.StringVar(&o.node, "node", host, "this node's `name`, by which campaigns select it")
+	cli.Main(cmd)
+}
+
+func (o *options) run(ctx context.Context, inputs []string, log *slog.Logger) error {
+	if len(inputs) == 0 && o.producer.Spool == "" {
+		return errors.New("nothing to send: name files or folders, or give --spool")
+	}
+	if err := o.producer.Check(); err != nil {
+		return err
+	}
+	registry := telemetry.NewRegistry()
+	p := producer.New(o.producer, log, registry)
+	defer p.Close()
+	return o.telemetry.Serve(ctx, registry, p.Ready, func(ctx context.Context) error {
+		var err error
+		if len(inputs) > 0 {
+			err = o.send(ctx, p, inputs, log)
+		}
+		if err == nil && o.producer.Spool != "" {
+			err = o.follow(ctx, p, log)
+		}
+		return err
+	})
+}
+
+// send goes on after a bad input, so that the others still go in.
+func (o *options) send(ctx context.Context, p *producer.Producer, paths []string, log *slog.Logger) error {
+	o.source.Log = log
+	inputs, faults := source.Find(paths, o.source)
+	if len(inputs) > 0 {
+		if err := p.Connect(ctx); err != nil {
+			return errors.Join(append(faults, err)...)
+		}
+	}
+	for _, input := range inputs {
+		sent, err := p.Send(ctx, func(out chunker.Output) error { return input.Read(ctx, out, nil) })
+		if ctx.Err() != nil {
+			return fmt.Errorf("stopped before Kafka had %s; send it again, which doubles nothing", input.Path)
+		}
+		if faults = append(faults, err); err == nil {
+			log.Info("sent", "input", input.Path, "streams", len(sent))
+		}
+	}
+	return errors.Join(faults...)
+}
+
+func (o *options) follow(ctx context.Context, p *producer.Producer, log *slog.Logger) error {
+	// Only the producer that holds the spool may write its control file.
+	held, err := spool.Open(o.producer.Spool)
+	if err != nil {
+		return err
+	}
+	held.Close()
+	node := &campaign.Node{
+		Kafka: o.producer.Kafka, Name: o.node, Labels: o.producer.Labels, Log: log,
+		Spool: o.producer.Spool, StreamCapBytes: o.producer.SpoolCapMiB << 20,
+		Counts: func(name string) campaign.Counts { return campaign.Counts(p.Tally(name)) },
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return p.Follow(ctx) })
+	group.Go(func() error { return node.Run(ctx) })
+	return group.Wait()
+}
