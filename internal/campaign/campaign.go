@@ -123,4 +123,6 @@ func (c *Campaign) control() spool.Control {
 	}
 }
 
-func byStart(a, b Campaign) int { return cmp.Or(a.Started.Compare(b.Started), cmp.Compare(a.Name, b.Name)) }
+func byStart(a, b Campaign) int {
+	return cmp.Or(a.Started.Compare(b.Started), cmp.Compare(a.Name, b.Name))
+}
