@@ -1,0 +1,59 @@
+package main
+
+import (
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/wavelake/wavelake/internal/query"
+	"github.com/wavelake/wavelake/internal/render"
+)
+
+func init() { register(newQueryCommand) }
+
+func newQueryCommand() *cobra.Command {
+	var (
+		lake   query.Config
+		format render.Format
+	)
+	cmd := &cobra.Command{
+		Use:   "query SQL",
+		Short: "Run SQL on a lake",
+		Long: "Run SQL on a lake, in DuckDB's dialect. With - the SQL is read from standard input.\n\n" +
+			"Each table is a view: samples, profile, streams, dispatches, kernels, code_objects,\n" +
+			"instructions and ledger. DESCRIBE profile lists a table's columns.",
+		Example: `  wavelake query --lake ./lake "SELECT host, sum(samples) FROM profile GROUP BY host"`,
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			text, err := readSQL(args[0], cmd.InOrStdin())
+			if err != nil {
+				return err
+			}
+			db, err := lake.Open(cmd.Context())
+			if err != nil {
+				return err
+			}
+			defer db.Close()
+			return query.Print(cmd.Context(), db, render.New(cmd.OutOrStdout(), cmd.ErrOrStderr(), format), text)
+		},
+	}
+	lake.Flags(cmd.Flags())
+	format.Flags(cmd.Flags())
+	return cmd
+}
+
+func readSQL(arg string, stdin io.Reader) (string, error) {
+	if arg == "-" {
+		text, err := io.ReadAll(stdin)
+		if err != nil {
+			return "", err
+		}
+		arg = strings.TrimPrefix(string(text), "\ufeff")
+	}
+	if strings.TrimSpace(arg) == "" {
+		return "", errors.New(`the SQL is empty; try "SHOW TABLES"`)
+	}
+	return arg, nil
+}

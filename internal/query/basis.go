@@ -1,0 +1,102 @@
+package query
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/wavelake/wavelake/internal/render"
+)
+
+// Basis is what an answer rests on.
+type Basis struct {
+	// Samples are stored and resolved. Weight is how many they stand for, and
+	// GPUSeconds the time of those whose interval is known.
+	Samples    int64   `json:"samples"`
+	Weight     int64   `json:"weight"`
+	GPUSeconds float64 `json:"gpu_seconds"`
+	// Unresolved samples lie in no code object, and are in no share.
+	Unresolved int64 `json:"unresolved"`
+	// Lost were lost on the device or in transit, shed or quarantined. They are
+	// counted by stream: their kernels are not known.
+	Lost    int64 `json:"lost"`
+	Thinned int64 `json:"thinned"`
+	// ImplausibleReports are lost counts too large to believe, and not in Lost.
+	ImplausibleReports int64 `json:"implausible_reports"`
+
+	Streams int64 `json:"streams"`
+	GPUs    int64 `json:"gpus"`
+	// Untimed, Simulated and Incomplete count streams. Untimed ones have
+	// samples and no gpu_seconds.
+	Untimed    int64 `json:"untimed_streams"`
+	Simulated  int64 `json:"simulated_streams"`
+	Incomplete int64 `json:"incomplete_streams"`
+}
+
+// Timed reports whether shares are of GPU time, and not of weighted samples.
+func (b Basis) Timed() bool { return b.Untimed == 0 }
+
+// Cost returns the whole that shares are taken of: the sum of chosen_profile's cost.
+func (b Basis) Cost() float64 {
+	if b.Timed() {
+		return b.GPUSeconds
+	}
+	return float64(b.Weight)
+}
+
+// Notes returns what a reader must know to trust an answer, a paragraph each.
+// The first says how many samples it rests on and how many were lost.
+func (b Basis) Notes() []string {
+	notes := []string{b.String()}
+	if !b.Timed() {
+		notes = append(notes, b.UntimedNote())
+	}
+	if b.Simulated > 0 {
+		notes = append(notes, b.SimulatedNote())
+	}
+	return notes
+}
+
+// String says how many samples the answer rests on and how many were lost.
+func (b Basis) String() string {
+	parts := []string{fmt.Sprintf("Rests on %s from %s on %s",
+		render.Counted(b.Samples, "sample"), render.Counted(b.Streams, "stream"), render.Counted(b.GPUs, "GPU"))}
+	lost := render.Count(b.Lost) + " lost"
+	if b.ImplausibleReports > 0 {
+		lost += ", not counting " + render.Counted(b.ImplausibleReports, "implausible report")
+	}
+	parts = append(parts, lost)
+	if b.Thinned > 0 {
+		parts = append(parts, render.Count(b.Thinned)+" thinned and made up for by weight")
+	}
+	if b.Unresolved > 0 {
+		parts = append(parts, render.Count(b.Unresolved)+" in no code object left out")
+	}
+	if b.Incomplete > 0 {
+		parts = append(parts, render.Counted(b.Incomplete, "stream")+" incomplete")
+	}
+	return strings.Join(parts, "; ") + "."
+}
+
+// UntimedNote says why shares are not of GPU time.
+func (b Basis) UntimedNote() string {
+	if b.Streams == 1 {
+		return "Shares are of samples, not GPU time: the interval or the GPU is unknown (imports take --interval)."
+	}
+	return fmt.Sprintf("Shares are of samples, not GPU time, and take all intervals as equal: the interval or the GPU is unknown in %s of %s (imports take --interval).",
+		render.Count(b.Untimed), render.Counted(b.Streams, "stream"))
+}
+
+// SimulatedNote says how much of the data no GPU made.
+func (b Basis) SimulatedNote() string {
+	if b.Simulated == b.Streams {
+		return "The data is simulated."
+	}
+	return fmt.Sprintf("The data of %s of the %s is simulated.", render.Count(b.Simulated), render.Counted(b.Streams, "stream"))
+}
+
+// Print prints the notes: below a table, and on standard error beside CSV or JSON.
+func (b Basis) Print(p *render.Printer) {
+	for _, note := range b.Notes() {
+		p.Note("%s", note)
+	}
+}

@@ -1,0 +1,27 @@
+WITH counted AS (
+    SELECT stream_id,
+        sum(samples) FILTER (code_object_id IS NOT NULL) AS samples,
+        sum(samples) FILTER (code_object_id IS NULL) AS unresolved,
+        sum(weight) FILTER (code_object_id IS NOT NULL) AS weight,
+        sum(gpu_seconds) FILTER (code_object_id IS NOT NULL) AS gpu_seconds,
+        bool_or(gpu_seconds IS NULL AND code_object_id IS NOT NULL) AS untimed
+    FROM chosen_profile_with_unresolved
+    GROUP BY stream_id
+), accounted AS (
+    SELECT stream_id,
+        sum(lost_on_device::HUGEINT + shed + quarantined + lost_in_transit) AS lost,
+        sum(thinned) AS thinned,
+        sum(implausible_reports) AS implausible_reports
+    FROM chosen_ledger
+    GROUP BY stream_id
+)
+SELECT sum(samples) AS samples, sum(unresolved) AS unresolved, sum(weight) AS weight, sum(gpu_seconds) AS gpu_seconds,
+    sum(lost) AS lost, sum(thinned) AS thinned, sum(implausible_reports) AS implausible_reports,
+    count(*) AS streams,
+    count(DISTINCT (host, gpu)) AS gpus,
+    count(*) FILTER (untimed) AS untimed,
+    count(*) FILTER (source = 'simulated') AS simulated,
+    count(*) FILTER (stream_id NOT IN (SELECT stream_id FROM ledger WHERE ended)) AS incomplete
+FROM chosen_streams LEFT JOIN counted USING (stream_id) LEFT JOIN accounted USING (stream_id)
+-- A stream that lies outside the time window has nothing to do with the answer.
+WHERE counted.stream_id IS NOT NULL OR accounted.stream_id IS NOT NULL

@@ -1,0 +1,1 @@
+SELECT DISTINCT campaign FROM streams ORDER BY campaign

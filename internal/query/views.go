@@ -1,0 +1,71 @@
+package query
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+	"text/template"
+
+	"github.com/wavelake/wavelake/pkg/schema"
+)
+
+var viewTemplate = template.Must(template.New("view").Parse(statement("view")))
+
+// defineView makes a table's view, over its files or over no rows.
+func (db *DB) defineView(ctx context.Context, table *schema.Table, filled bool) error {
+	var text strings.Builder
+	if err := viewTemplate.Execute(&text, map[string]any{"Table": table, "Filled": filled}); err != nil {
+		return err
+	}
+	_, err := db.conn.ExecContext(ctx, text.String())
+	return err
+}
+
+// bind puts a table's files, of these campaigns or of all, behind its view.
+func (db *DB) bind(ctx context.Context, table *schema.Table, campaigns []string) error {
+	paths, err := db.files.paths(ctx, table, campaigns)
+	if err != nil || slices.Equal(paths, db.bound[table.Name]) {
+		return err
+	}
+	// No list of paths equals this one, so a failure below is not taken for success later.
+	db.bound[table.Name] = []string{""}
+	if _, err := db.conn.ExecContext(ctx, "SET VARIABLE files_of_"+table.Name+" = ?::VARCHAR[]", list(paths)); err != nil {
+		return err
+	}
+	if err := db.defineView(ctx, table, len(paths) > 0); err != nil {
+		return err
+	}
+	db.bound[table.Name] = paths
+	return nil
+}
+
+// list returns values in the form that the driver binds as a list, even when empty.
+func list(values []string) []string {
+	if values == nil {
+		return []string{}
+	}
+	return values
+}
+
+var word = regexp.MustCompile(`\w+`)
+
+// tablesOf returns the tables that a query may read, so that no other is listed or fetched.
+func (db *DB) tablesOf(ctx context.Context, text string) []*schema.Table {
+	var parsed *string
+	if err := db.conn.QueryRowContext(ctx, statement("tables_of"), text).Scan(&parsed); err == nil && parsed != nil {
+		text = *parsed
+	}
+	named := map[string]bool{}
+	for _, name := range word.FindAllString(strings.ToLower(text), -1) {
+		table, chosen := strings.CutPrefix(name, "chosen_")
+		named[strings.TrimSuffix(table, "_with_unresolved")] = true
+		if chosen {
+			named[schema.Streams.Name] = true
+		}
+		if name == "chosen_samples" || name == "chosen_dispatches" {
+			named[schema.Kernels.Name] = true
+		}
+	}
+	return slices.DeleteFunc(schema.Tables(), func(table *schema.Table) bool { return !named[table.Name] })
+}
