@@ -1,0 +1,52 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/wavelake/wavelake/internal/query"
+	"github.com/wavelake/wavelake/internal/render"
+	"github.com/wavelake/wavelake/internal/top"
+)
+
+func init() { register(newTopCommand) }
+
+func newTopCommand() *cobra.Command {
+	var (
+		lake   query.Config
+		filter query.Filter
+		format render.Format
+		by     top.By
+		limit  uint32
+	)
+	cmd := &cobra.Command{
+		Use:   "top",
+		Short: "Show where GPU time goes",
+		Long:  "Show where GPU time goes: by kernel, instruction, source line, stall reason, host, GPU or label.",
+		Example: "  wavelake top --lake ./lake\n" +
+			"  wavelake top --lake ./lake --by line --kernel gemm\n" +
+			"  wavelake top --lake ./lake --by label:team --since 2h",
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			db, err := lake.Open(cmd.Context())
+			if err != nil {
+				return err
+			}
+			defer db.Close()
+			chosen, err := db.Choose(cmd.Context(), filter)
+			if err != nil {
+				return err
+			}
+			result, err := top.Find(cmd.Context(), chosen, by, int(limit))
+			if err != nil {
+				return err
+			}
+			return result.Print(render.New(cmd.OutOrStdout(), cmd.ErrOrStderr(), format))
+		},
+	}
+	lake.Flags(cmd.Flags())
+	filter.Flags(cmd.Flags())
+	format.Flags(cmd.Flags())
+	cmd.Flags().Var(&by, "by", "kernel, instruction, line, stall, host, gpu, label or label:KEY")
+	cmd.Flags().Uint32VarP(&limit, "limit", "n", 20, "the most `rows` to show; 0 shows all")
+	return cmd
+}

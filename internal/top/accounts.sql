@@ -1,0 +1,12 @@
+SELECT stream_id, campaign, host, gpu, pid, counts, coalesce(ended, false) AS ended
+FROM chosen_streams LEFT JOIN (
+    SELECT stream_id, bool_or(ended) AS ended, {
+        'stored': sum(stored), 'invalid': sum(invalid), 'lost_on_device': sum(lost_on_device),
+        'thinned': sum(thinned), 'shed': sum(shed), 'quarantined': sum(quarantined), 'lost_in_transit': sum(lost_in_transit),
+        'unattributed': sum(unattributed), 'unresolved': sum(unresolved), 'implausible_reports': sum(implausible_reports),
+        'dispatches': sum(dispatches), 'dispatches_lost': sum(dispatches_lost)
+    } AS counts
+    FROM chosen_ledger
+    GROUP BY stream_id
+) USING (stream_id)
+ORDER BY host, gpu, pid, stream_id
