@@ -1,0 +1,147 @@
+package columnar
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/wavelake/wavelake/pkg/schema"
+)
+
+// Longer text is left out of the statistics, to keep footers small.
+const maxStatisticBytes = 256
+
+// Column is a column of a [File]. All its values are integers: those of a text
+// column are keys for Text, and those of a double column the bits of a positive
+// number. Fill it by either [Column.PutBytes] or the other Put functions.
+type Column struct {
+	// Text returns the valid UTF-8 that a value of a text column stands for.
+	Text func(int64) string
+	// DictionaryLimit is how many distinct values a row group of a BIGINT column
+	// may have before the rest of it is stored as deltas. [NoLimit] suits
+	// values that are few or far apart.
+	DictionaryLimit int
+
+	kind       schema.Type
+	dictionary dictionary
+	page       page
+	chunk
+}
+
+// NoLimit is the [Column.DictionaryLimit] that is never reached.
+const NoLimit = 1 << 30
+
+// chunk is what a column has gathered in the open row group.
+type chunk struct {
+	pages                    [][]byte
+	compressed, uncompressed int64
+	nulls                    int64
+	low, high                int64
+	bounded                  bool // low and high are set
+	deltas                   bool // the dictionary was given up
+	identity                 bool // the dictionary is 0 to high
+	seen                     [4]uint64
+	encodings                []format.Encoding
+	packing                  packing
+}
+
+func (c *Column) memory() int {
+	return int(c.compressed) + cap(c.page.levels) + cap(c.page.values) + c.dictionary.memory()
+}
+
+func (c *chunk) include(low, high int64) {
+	if c.bounded {
+		low, high = min(low, c.low), max(high, c.high)
+	}
+	c.low, c.high, c.bounded = low, high, true
+}
+
+func (c *chunk) used(encoding format.Encoding) {
+	if !slices.Contains(c.encodings, encoding) {
+		c.encodings = append(c.encodings, encoding)
+	}
+}
+
+// endChunk appends the row group's pages, which will lie at offset, and describes them in meta.
+func (c *Column) endChunk(s *Scratch, pages [][]byte, meta *format.ColumnMetaData, offset int64) [][]byte {
+	c.endPage(s)
+	meta.DataPageOffset = offset
+	if slices.Contains(c.encodings, format.RLEDictionary) {
+		page := c.dictionaryPage(s)
+		meta.DictionaryPageOffset, meta.DataPageOffset = offset, offset+int64(len(page))
+		pages = append(pages, page)
+	}
+	c.used(format.RLE)
+	meta.Type, meta.Codec, meta.Encoding = *leafTypes[c.kind].PhysicalType(), format.Zstd, c.encodings
+	meta.TotalCompressedSize, meta.TotalUncompressedSize = c.compressed, c.uncompressed
+	meta.Statistics = c.statistics()
+	pages = append(pages, c.pages...)
+	c.chunk = chunk{}
+	c.dictionary.truncate(0)
+	return pages
+}
+
+func (c *Column) dictionaryPage(s *Scratch) []byte {
+	body, count := s.encoded[:0], len(c.dictionary.values)
+	if c.identity {
+		count = int(c.high) + 1
+		for value := range int64(count) {
+			body = c.appendPlain(body, value)
+		}
+	}
+	for _, value := range c.dictionary.values {
+		body = c.appendPlain(body, value)
+	}
+	s.encoded = body
+	c.used(format.Plain)
+	return c.seal(s, format.DictionaryPage, format.Plain, count, s.compressDictionary(body), len(body))
+}
+
+func (c *Column) appendPlain(dst []byte, value int64) []byte {
+	switch c.kind {
+	case schema.Text:
+		text := c.Text(value)
+		return append(binary.LittleEndian.AppendUint32(dst, uint32(len(text))), text...)
+	case schema.Bool:
+		return append(dst, byte(value))
+	case schema.Int32:
+		return binary.LittleEndian.AppendUint32(dst, uint32(value))
+	}
+	return binary.LittleEndian.AppendUint64(dst, uint64(value))
+}
+
+func (c *Column) statistics() format.Statistics {
+	stats := format.Statistics{NullCount: c.nulls}
+	if c.kind == schema.Text {
+		stats.MinValue, stats.MaxValue = c.textBounds()
+		return stats
+	}
+	for _, value := range c.dictionary.values {
+		c.include(value, value)
+	}
+	if c.bounded {
+		stats.MinValue, stats.MaxValue = c.appendPlain(nil, c.low), c.appendPlain(nil, c.high)
+	}
+	return stats
+}
+
+func (c *Column) textBounds() (low, high []byte) {
+	var texts []string
+	for _, value := range c.dictionary.values {
+		texts = append(texts, c.Text(value))
+	}
+	for value := int64(0); c.identity && value <= c.high; value++ {
+		if c.seen[value/64]>>(value%64)&1 != 0 {
+			texts = append(texts, c.Text(value))
+		}
+	}
+	if len(texts) == 0 {
+		return nil, nil
+	}
+	first, last := slices.Min(texts), slices.Max(texts)
+	if first == "" || max(len(first), len(last)) > maxStatisticBytes {
+		return nil, nil
+	}
+	return []byte(first), []byte(last)
+}

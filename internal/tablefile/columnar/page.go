@@ -1,0 +1,102 @@
+package columnar
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"github.com/parquet-go/parquet-go/format"
+)
+
+// A page is compressed once it is this large. Writer and reader build a Huffman
+// table for each, and an open file holds one for every column.
+const pageBytes = 16 << 10
+
+// page is a column's open data page. Runs of levels, and of indexes of one
+// width, can be laid end to end, so a page spans many calls.
+type page struct {
+	rows     int
+	levels   []byte
+	values   []byte
+	encoding format.Encoding
+	width    int // of the dictionary indexes
+}
+
+// addLevels adds n rows to the open page, of which count are not NULL.
+func (c *Column) addLevels(n, count int, present []uint8) {
+	p := &c.page
+	if p.rows == 0 {
+		p.levels = append(p.levels[:0], 0, 0, 0, 0) // their length, set by endPage
+	}
+	switch count {
+	case n:
+		p.levels = appendRun(p.levels, 1, n, 1)
+	case 0:
+		p.levels = appendRun(p.levels, 0, n, 1)
+	default:
+		p.levels = appendHybrid(p.levels, present, 1, packBytes)
+	}
+	p.rows += n
+	c.nulls += int64(n - count)
+}
+
+// wantIndexes readies the open page for dictionary indexes of a width.
+func (c *Column) wantIndexes(s *Scratch, width int) {
+	p := &c.page
+	if len(p.values) > 0 && (p.width != width || len(p.values) >= pageBytes) {
+		c.endPage(s)
+	}
+	if len(p.values) == 0 {
+		p.values = append(p.values, byte(width))
+		p.encoding, p.width = format.RLEDictionary, width
+	}
+}
+
+func (c *Column) endPage(s *Scratch) {
+	c.endPageWith(s, c.page.encoding, c.page.values)
+}
+
+// endPageWith ends the open page with the given bytes for its values.
+func (c *Column) endPageWith(s *Scratch, encoding format.Encoding, values []byte) {
+	p := &c.page
+	if p.rows == 0 {
+		return
+	}
+	binary.LittleEndian.PutUint32(p.levels, uint32(len(p.levels)-4))
+	frame := s.compress(&c.packing, p.levels, values)
+	c.pages = append(c.pages, c.seal(s, format.DataPage, encoding, p.rows, frame, len(p.levels)+len(values)))
+	c.used(encoding)
+	*p = page{levels: p.levels[:0], values: p.values[:0], encoding: format.Plain}
+}
+
+// Thrift's compact protocol starts a field with the step from the previous
+// field's id, in the upper half of a byte, and its type.
+const (
+	nextInt32      = 1<<4 | 5
+	structType     = 12
+	endOfStruct    = 0
+	dataHeaderStep = 2 // from compressed_page_size to data_page_header
+	dictHeaderStep = 4 // and to dictionary_page_header
+)
+
+// seal returns a page's header and frame in memory of their own. The header is
+// a [format.PageHeader], written out because reflection would cost more than
+// the body of a small page.
+func (c *Column) seal(s *Scratch, kind format.PageType, encoding format.Encoding, count int, frame []byte, size int) []byte {
+	header := appendFields(s.header[:0], int(kind), size, len(frame))
+	if kind == format.DictionaryPage {
+		header = appendFields(append(header, dictHeaderStep<<4|structType), count, int(encoding))
+	} else {
+		header = appendFields(append(header, dataHeaderStep<<4|structType), count, int(encoding), int(format.RLE), int(format.RLE))
+	}
+	header = append(header, endOfStruct, endOfStruct)
+	c.compressed += int64(len(header) + len(frame))
+	c.uncompressed += int64(len(header) + size)
+	return slices.Concat(header, frame)
+}
+
+func appendFields(dst []byte, values ...int) []byte {
+	for _, value := range values {
+		dst = binary.AppendVarint(append(dst, nextInt32), int64(value))
+	}
+	return dst
+}

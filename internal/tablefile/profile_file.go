@@ -1,0 +1,234 @@
+package tablefile
+
+import (
+	"math"
+	"time"
+
+	"github.com/wavelake/wavelake/internal/tablefile/columnar"
+	"github.com/wavelake/wavelake/pkg/pcs"
+	"github.com/wavelake/wavelake/pkg/schema"
+)
+
+// profileRows is how many rows are encoded at a time; their sums stay in the cache.
+const profileRows = 1024
+
+// profileWriter writes a commit's tallies as a profile file.
+type profileWriter struct {
+	*Builder
+	*scratch
+	commit int64
+	span   Span
+	lookup Lookup
+
+	texts   []string
+	textIDs map[string]int64
+	kernels map[uint32]kernelFacts
+	hashes  map[uint32]int64
+
+	tallies []*tally
+	facts   []kernelFacts // of each tally's kernel
+}
+
+// kernelFacts holds a kernel's name, as an id in texts, and its wave size. Each is 0 if unknown.
+type kernelFacts struct{ name, waveSize int64 }
+
+// profileSource puts the writer's current rows into a column.
+type profileSource func(*profileWriter, *columnar.Column)
+
+var profileSources = inTableOrder(schema.Profile, withPipes(map[string]profileSource{
+	"stream_id":  fixed(func(w *profileWriter) (int64, bool) { return known(w.textID(w.id.String())) }),
+	"commit":     fixed(func(w *profileWriter) (int64, bool) { return w.commit, true }),
+	"start_time": fixed(func(w *profileWriter) (int64, bool) { return micros(w.span.StartTime) }),
+	"end_time":   fixed(func(w *profileWriter) (int64, bool) { return micros(w.span.EndTime) }),
+	"start_ns":   fixed(func(w *profileWriter) (int64, bool) { return w.earliest, w.span.StartNS != nil }),
+	"end_ns":     fixed(func(w *profileWriter) (int64, bool) { return w.latest, w.span.EndNS != nil }),
+	"host":       fixed(func(w *profileWriter) (int64, bool) { return known(w.textID(w.stream.Host)) }),
+	"gpu":        fixed(func(w *profileWriter) (int64, bool) { return known(w.textID(w.stream.GPU)) }),
+	"chiplet": given(each(func(w *profileWriter, i int) (int64, bool) {
+		return int64(uint8(w.tallies[i].state)), true
+	}), "chiplet"),
+	"kernel_id":      each(func(w *profileWriter, i int) (int64, bool) { return known(int64(w.tallies[i].code >> 32)) }),
+	"kernel_name":    each(func(w *profileWriter, i int) (int64, bool) { return known(w.facts[i].name) }),
+	"code_object_id": each(func(w *profileWriter, i int) (int64, bool) { return known(int64(uint32(w.tallies[i].code))) }),
+	"code_hash":      each(func(w *profileWriter, i int) (int64, bool) { return known(w.hashID(uint32(w.tallies[i].code))) }),
+	"code_object_offset": given(each(func(w *profileWriter, i int) (int64, bool) {
+		return int64(w.tallies[i].offset), uint32(w.tallies[i].code) != 0
+	}), "code_object_offset"),
+	"wave_issued":      given(putIssued, "wave_issued"),
+	"inst_type":        given(cause(1, instTypeName), "wave_issued", "inst_type"),
+	"stall_reason":     given(cause(0, stallReasonName), "stall_reason"),
+	"samples":          sum(sumSamples),
+	"weight":           sum(sumWeight),
+	"gpu_seconds":      putGPUSeconds,
+	"wave_size":        each(func(w *profileWriter, i int) (int64, bool) { return known(w.facts[i].waveSize) }),
+	"active_lanes":     given(each(activeLanes), "exec_mask"),
+	"max_waves_per_cu": fixed(func(w *profileWriter) (int64, bool) { return known(int64(w.stream.MaxWavesPerCU)) }),
+	"waves":            given(sum(sumWaves), "wave_count"),
+	"dual_issues":      given(sum(sumDualIssues), "dual_issue_valu"),
+	"simd_stalls":      given(sum(sumSIMDStalls), "arb_issue", "arb_stall"),
+}))
+
+func withPipes(sources map[string]profileSource) map[string]profileSource {
+	for pipe := range int(pcs.NumPipes) {
+		progress, stalls := sumProgress+pipe, sumStalls+pipe
+		if pipe >= 8 {
+			progress, stalls = sumHighProgress+pipe-8, sumHighStalls+pipe-8
+		}
+		name := pcs.Pipe(pipe).String()
+		sources[name+"_progress"] = given(sum(progress), "arb_issue", "arb_stall")
+		sources[name+"_stalls"] = given(sum(stalls), "arb_stall")
+	}
+	return sources
+}
+
+func known(value int64) (int64, bool)  { return value, value != 0 }
+func micros(t time.Time) (int64, bool) { return t.UnixMicro(), !t.IsZero() }
+
+// given makes a column NULL unless the stream has these columns of samples.
+func given(source profileSource, needs ...string) profileSource {
+	return func(w *profileWriter, c *columnar.Column) {
+		for _, name := range needs {
+			if !w.samples.has(name) {
+				c.PutNulls(len(w.tallies))
+				return
+			}
+		}
+		source(w, c)
+	}
+}
+
+// fixed is a column with one value in all rows.
+func fixed(value func(*profileWriter) (int64, bool)) profileSource {
+	return func(w *profileWriter, c *columnar.Column) {
+		if v, ok := value(w); ok {
+			c.PutRepeated(&w.Scratch, v, len(w.tallies))
+		} else {
+			c.PutNulls(len(w.tallies))
+		}
+	}
+}
+
+func each(value func(w *profileWriter, row int) (int64, bool)) profileSource {
+	return func(w *profileWriter, c *columnar.Column) {
+		for i := range w.wide {
+			v, ok := value(w, i)
+			w.wide[i], w.present[i] = v, bit(ok)
+		}
+		columnar.Put(c, &w.Scratch, w.wide, w.present)
+	}
+}
+
+func sum(which int) profileSource {
+	return func(w *profileWriter, c *columnar.Column) {
+		for i := range w.wide {
+			w.wide[i] = w.sums[i][which]
+		}
+		columnar.Put(c, &w.Scratch, w.wide, nil)
+	}
+}
+
+func putIssued(w *profileWriter, c *columnar.Column) {
+	for i, t := range w.tallies {
+		w.narrow[i] = uint8(t.state >> 8)
+	}
+	c.PutBytes(&w.Scratch, w.narrow, nil)
+}
+
+// cause is the instruction's type or the stall's reason, in the rows where it counts.
+func cause(issued uint8, name func(int64) string) profileSource {
+	return func(w *profileWriter, c *columnar.Column) {
+		for i, t := range w.tallies {
+			w.narrow[i], w.present[i] = uint8(t.state>>16), bit(uint8(t.state>>8) == issued)
+		}
+		c.Text = name
+		c.PutBytes(&w.Scratch, w.narrow, w.present)
+	}
+}
+
+func putGPUSeconds(w *profileWriter, c *columnar.Column) {
+	interval, units := w.stream.IntervalSeconds(), float64(w.stream.ComputeUnits)
+	if interval <= 0 || units <= 0 {
+		c.PutNulls(len(w.tallies))
+		return
+	}
+	for i := range w.wide {
+		w.wide[i] = int64(math.Float64bits(float64(w.sums[i][sumWeight]) * interval / units))
+	}
+	columnar.Put(c, &w.Scratch, w.wide, nil)
+}
+
+// activeLanes leaves out the upper half of the mask, which a 32-lane wave does not use.
+func activeLanes(w *profileWriter, i int) (int64, bool) {
+	if w.facts[i].waveSize == 32 {
+		return w.sums[i][sumLowLanes], true
+	}
+	return w.sums[i][sumLowLanes] + w.sums[i][sumHighLanes], true
+}
+
+func (b *Builder) profileFile(s *scratch, commit int64, lookup Lookup) ([]byte, error) {
+	w := &profileWriter{
+		Builder: b, scratch: s, commit: commit, span: b.Summary().Span, lookup: lookup,
+		texts: []string{""}, textIDs: map[string]int64{"": 0},
+		kernels: map[uint32]kernelFacts{}, hashes: map[uint32]int64{},
+	}
+	file := columnar.NewFile(schema.Profile)
+	for i := range file.Columns {
+		file.Columns[i].DictionaryLimit = recurring
+		file.Columns[i].Text = func(id int64) string { return w.texts[id] }
+	}
+	for first := uint32(0); first < b.profile.rows; first += profileRows {
+		w.load(first, int(min(profileRows, b.profile.rows-first)))
+		for i, source := range profileSources {
+			source(w, &file.Columns[i])
+		}
+		file.EndRows(&s.Scratch, len(w.tallies))
+	}
+	return file.Finish(&s.Scratch, versionMetadata)
+}
+
+// load makes n tallies, from first on, the current rows.
+func (w *profileWriter) load(first uint32, n int) {
+	w.tallies, w.facts, w.sums = resize(w.tallies, n), resize(w.facts, n), resize(w.sums, n)
+	w.wide, w.narrow, w.present = resize(w.wide, n), resize(w.narrow, n), resize(w.present, n)
+	for i := range w.tallies {
+		t := w.profile.row(first + uint32(i))
+		w.tallies[i], w.facts[i] = t, w.kernel(uint32(t.code>>32))
+		w.profile.total(t, &w.sums[i])
+	}
+}
+
+func (w *profileWriter) kernel(id uint32) kernelFacts {
+	facts, ok := w.kernels[id]
+	if !ok {
+		facts.waveSize = int64(w.stream.WaveSize)
+		if id != 0 && w.lookup.Kernel != nil {
+			name, waveSize := w.lookup.Kernel(id)
+			facts.name = w.textID(name)
+			if waveSize != 0 {
+				facts.waveSize = int64(waveSize)
+			}
+		}
+		w.kernels[id] = facts
+	}
+	return facts
+}
+
+func (w *profileWriter) hashID(codeObject uint32) int64 {
+	id, ok := w.hashes[codeObject]
+	if !ok && codeObject != 0 && w.lookup.CodeHash != nil {
+		id = w.textID(w.lookup.CodeHash(codeObject))
+		w.hashes[codeObject] = id
+	}
+	return id
+}
+
+// textID numbers distinct texts. The empty one is 0.
+func (w *profileWriter) textID(text string) int64 {
+	text = validText(text)
+	id, ok := w.textIDs[text]
+	if !ok {
+		id = int64(len(w.texts))
+		w.texts, w.textIDs[text] = append(w.texts, text), id
+	}
+	return id
+}
