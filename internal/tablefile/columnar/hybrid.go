@@ -13,7 +13,7 @@ func appendHybrid[T uint8 | int32](dst []byte, values []T, width int, pack func(
 	// A shorter run saves less than it costs to interrupt the packed groups.
 	stride := 8
 	if width <= 8 {
-		stride = 128 / width
+		stride = 16 / width * 8
 	}
 	for len(values) > 0 {
 		packed := 0
