@@ -205,7 +205,6 @@ func (c Config) Grow(ctx context.Context, client *kgo.Client, topic Topic, count
 		return fmt.Errorf("topic %s has %d partitions and needs %d: %w\n  kafka-topics.sh --bootstrap-server %s --alter --topic %[1]s --partitions %[3]d",
 			name, have, count, err, c.Brokers[0])
 	}
-	client.ForceMetadataRefresh()
 	return nil
 }
 

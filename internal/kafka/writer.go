@@ -27,6 +27,7 @@ type Writer struct {
 	link   *link
 	stop   context.CancelFunc
 	ended  chan struct{}
+	used   map[string]bool // topics whose partitions the client has learned
 
 	mu             sync.Mutex
 	changed        chan struct{} // closed and replaced at each change below
@@ -48,7 +49,7 @@ func (c Config) NewWriter(log *slog.Logger) (*Writer, error) {
 		return nil, err
 	}
 	ctx, stop := context.WithCancel(context.Background())
-	w := &Writer{config: c, client: client, link: link, stop: stop, ended: make(chan struct{}), changed: make(chan struct{})}
+	w := &Writer{config: c, client: client, link: link, stop: stop, ended: make(chan struct{}), used: map[string]bool{}, changed: make(chan struct{})}
 	go w.send(ctx)
 	return w, nil
 }
@@ -148,6 +149,9 @@ func (w *Writer) send(ctx context.Context) {
 func (w *Writer) sendRound(ctx context.Context, round []outgoing) error {
 	results := make(chan error, len(round))
 	for _, out := range round {
+		if err := w.awaitPartition(ctx, out.record); err != nil {
+			return err
+		}
 		w.client.Produce(ctx, out.record, func(record *kgo.Record, err error) {
 			if err != nil {
 				err = fmt.Errorf("writing to partition %d of topic %s: %w", record.Partition, record.Topic, err)
@@ -164,8 +168,25 @@ func (w *Writer) sendRound(ctx context.Context, round []outgoing) error {
 		}
 	}
 	for _, out := range round {
-		if out.acked != nil {
+		if w.used[out.record.Topic] = true; out.acked != nil {
 			out.acked()
+		}
+	}
+	return nil
+}
+
+// awaitPartition waits until the client knows of a partition that was added lately,
+// since it would fail the record.
+func (w *Writer) awaitPartition(ctx context.Context, record *kgo.Record) error {
+	for tries := 0; w.used[record.Topic]; tries++ {
+		if leader, _, err := w.client.PartitionLeader(record.Topic, record.Partition); leader >= 0 || err != nil {
+			break
+		}
+		if w.client.ForceMetadataRefresh(); tries > 5 {
+			w.link.retrying(fmt.Errorf("topic %s has no partition %d", record.Topic, record.Partition))
+		}
+		if !pause(ctx, backoff(tries)) {
+			return ctx.Err()
 		}
 	}
 	return nil
