@@ -141,3 +141,34 @@ func Head(ctx context.Context, s store.Store, id schema.StreamID) (*Commit, erro
 	// Every writer publishes a commit before it makes the next.
 	return ReadCommit(ctx, s, id, c.Number-1)
 }
+
+// Key returns where the commit is stored.
+func (c *Commit) Key() string { return commits(c.StreamID).key(c.Number) }
+
+// origin stands before a stream's first commit.
+func origin(id schema.StreamID) *Commit { return &Commit{StreamID: id, Number: -1} }
+
+// next returns the commit after c, as yet empty.
+func (c *Commit) next(now time.Time) *Commit {
+	return &Commit{
+		Version: formatVersion, StreamID: c.StreamID, Number: c.Number + 1, Time: now.UTC().Truncate(time.Microsecond),
+		Start: c.End, End: c.End, Ended: c.Ended,
+		Stream: c.Stream, Pinned: c.Pinned, Catalog: CatalogPart{Segments: c.Catalog.Segments},
+	}
+}
+
+// Add adds other's counts to c.
+func (c *Counts) Add(other Counts) {
+	c.Stored += other.Stored
+	c.Invalid += other.Invalid
+	c.LostOnDevice += other.LostOnDevice
+	c.Thinned += other.Thinned
+	c.Shed += other.Shed
+	c.Quarantined += other.Quarantined
+	c.LostInTransit += other.LostInTransit
+	c.Unattributed += other.Unattributed
+	c.Unresolved += other.Unresolved
+	c.Implausible += other.Implausible
+	c.Dispatches += other.Dispatches
+	c.DispatchesLost += other.DispatchesLost
+}

@@ -29,7 +29,6 @@ const formatVersion = 1
 // File is a Parquet file, as the commit or rewrite that adds it describes it.
 type File struct {
 	Key    string `json:"key"`
-	Rows   int64  `json:"rows"`
 	Size   int64  `json:"size"`
 	CRC32C uint32 `json:"crc32c"`
 }

@@ -1,0 +1,39 @@
+// Sink writes decoded samples from Kafka into a lake of Parquet tables.
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/wavelake/wavelake/internal/cli"
+	"github.com/wavelake/wavelake/internal/kafka"
+	"github.com/wavelake/wavelake/internal/sink"
+	"github.com/wavelake/wavelake/internal/telemetry"
+)
+
+func main() { cli.Main(newCommand()) }
+
+func newCommand() *cobra.Command {
+	var (
+		config  sink.Config
+		cluster kafka.Config
+		routes  telemetry.Config
+	)
+	cmd := &cobra.Command{
+		Use:   "sink --brokers LIST --lake URL",
+		Short: "Write decoded samples from Kafka into a lake of Parquet tables",
+		Long: "Write decoded samples from Kafka into a lake of Parquet tables. Start more sinks to go faster.\n\n" +
+			"Every flag is also a variable: --lake is WAVELAKE_LAKE.",
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			registry := telemetry.NewRegistry()
+			service := sink.New(config, cluster, cli.Logger(cmd), registry)
+			return routes.Serve(cmd.Context(), registry, service.Ready, service.Run)
+		},
+	}
+	config.Flags(cmd.Flags())
+	cluster.Flags(cmd.Flags())
+	routes.Flags(cmd.Flags())
+	cobra.CheckErr(cmd.MarkFlagRequired("brokers"))
+	cobra.CheckErr(cmd.MarkFlagRequired("lake"))
+	return cmd
+}

@@ -1,0 +1,56 @@
+package sink
+
+import (
+	"cmp"
+	"errors"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/wavelake/wavelake/internal/lake"
+	"github.com/wavelake/wavelake/pkg/schema"
+)
+
+// Config says where the lake is and when to commit. Every zero field but Lake has a default.
+type Config struct {
+	Lake string
+	// A stream is committed when its oldest buffered record is FlushInterval old,
+	// when it has FlushBytes buffered, and when it ends.
+	FlushInterval time.Duration
+	FlushBytes    int64
+	// MemoryBytes bounds what all streams buffer together; the largest go first.
+	MemoryBytes int64
+	// OrphanAge is how long staged files wait for their commit before it is given up.
+	OrphanAge time.Duration
+
+	// OnCommit, if set, is told of each commit that this sink has published.
+	// It is called from several goroutines.
+	OnCommit func(*lake.Commit)
+	// OnTrouble, if set, is told when an import of a file can get no further.
+	OnTrouble func(schema.StreamID, error)
+}
+
+func (c Config) withDefaults() Config {
+	c.FlushInterval = cmp.Or(c.FlushInterval, time.Minute)
+	c.FlushBytes = cmp.Or(c.FlushBytes, 64<<20)
+	c.MemoryBytes = cmp.Or(c.MemoryBytes, 512<<20)
+	c.OrphanAge = cmp.Or(c.OrphanAge, 10*time.Minute)
+	return c
+}
+
+// Flags binds c to its flags. Fields that are set already become the defaults.
+func (c *Config) Flags(flags *pflag.FlagSet) {
+	*c = c.withDefaults()
+	flags.StringVar(&c.Lake, "lake", c.Lake, "the lake's `URL`: a folder, or s3://BUCKET/PREFIX")
+	flags.DurationVar(&c.FlushInterval, "flush-interval", c.FlushInterval, "commit a stream once it has buffered for this long")
+	flags.Int64Var(&c.FlushBytes, "flush-bytes", c.FlushBytes, "commit a stream once it has buffered this much")
+	flags.Int64Var(&c.MemoryBytes, "memory-bytes", c.MemoryBytes, "buffer at most this much for all streams together")
+	flags.DurationVar(&c.OrphanAge, "orphan-age", c.OrphanAge, "give up on another sink's staged files after this long")
+}
+
+func (c Config) check() error {
+	if c.FlushInterval < 0 || c.FlushBytes < 0 || c.MemoryBytes < 0 || c.OrphanAge < 0 {
+		return errors.New("--flush-interval, --flush-bytes, --memory-bytes and --orphan-age cannot be negative")
+	}
+	return nil
+}

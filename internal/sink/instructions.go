@@ -1,0 +1,76 @@
+package sink
+
+import (
+	"context"
+	"hash/maphash"
+	"sync"
+
+	"github.com/wavelake/wavelake/internal/lake"
+	"github.com/wavelake/wavelake/internal/store"
+	"github.com/wavelake/wavelake/internal/tablefile"
+	"github.com/wavelake/wavelake/pkg/schema"
+)
+
+const maxRemembered = 1 << 20
+
+// mergedInstructions remembers the instructions that the lake has, so that a
+// thousand ranks of one job do not each read and rewrite the same files.
+type mergedInstructions struct {
+	seed maphash.Seed
+	// merging lets one of those ranks go first.
+	merging sync.Mutex
+
+	mu   sync.Mutex
+	sums map[uint64]struct{}
+}
+
+func newMergedInstructions() *mergedInstructions {
+	return &mergedInstructions{seed: maphash.MakeSeed(), sums: map[uint64]struct{}{}}
+}
+
+// without returns those of the instructions that the lake may lack.
+func (m *mergedInstructions) without(instructions []schema.Instruction) (fresh []schema.Instruction) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, instruction := range instructions {
+		if _, found := m.sums[maphash.Comparable(m.seed, instruction)]; !found {
+			fresh = append(fresh, instruction)
+		}
+	}
+	return fresh
+}
+
+func (m *mergedInstructions) remember(instructions []schema.Instruction) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if len(m.sums) > maxRemembered {
+		clear(m.sums)
+	}
+	for _, instruction := range instructions {
+		m.sums[maphash.Comparable(m.seed, instruction)] = struct{}{}
+	}
+}
+
+func (m *mergedInstructions) merge(ctx context.Context, s store.Store, instructions []schema.Instruction) error {
+	if len(instructions) == 0 {
+		return nil
+	}
+	m.merging.Lock()
+	defer m.merging.Unlock()
+	instructions = m.without(instructions)
+	var hashes []string
+	rows := map[string][]tablefile.InstructionRow{}
+	for _, instruction := range instructions {
+		if rows[instruction.CodeHash] == nil {
+			hashes = append(hashes, instruction.CodeHash)
+		}
+		rows[instruction.CodeHash] = append(rows[instruction.CodeHash], tablefile.NewInstructionRow(instruction))
+	}
+	for _, hash := range hashes {
+		if err := lake.MergeInstructions(ctx, s, hash, rows[hash]); err != nil {
+			return err
+		}
+	}
+	m.remember(instructions)
+	return nil
+}

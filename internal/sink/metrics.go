@@ -1,0 +1,95 @@
+package sink
+
+import (
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"github.com/wavelake/wavelake/internal/lake"
+)
+
+type metrics struct {
+	records, recordBytes, repeats, skipped, pastHole, quarantined prometheus.Counter
+	commits, commitsLost, files, fileBytes, codeParts             prometheus.Counter
+	storeErrors                                                   prometheus.Counter
+	streams, buffered                                             prometheus.Gauge
+	commitSeconds                                                 prometheus.Histogram
+	ledger                                                        []ledgerCounter
+
+	// oldest is when the oldest record not yet in the lake was taken, in Unix nanoseconds, or 0.
+	oldest atomic.Int64
+}
+
+type ledgerCounter struct {
+	prometheus.Counter
+	of func(*lake.Counts) uint64
+}
+
+func newMetrics(registerer prometheus.Registerer) *metrics {
+	factory := promauto.With(registerer)
+	opts := func(name, help string) prometheus.Opts {
+		return prometheus.Opts{Namespace: "wavelake", Subsystem: "sink", Name: name, Help: help}
+	}
+	counter := func(name, help string) prometheus.Counter {
+		return factory.NewCounter(prometheus.CounterOpts(opts(name+"_total", help)))
+	}
+	m := &metrics{
+		records:     counter("records", "Decoded records read."),
+		recordBytes: counter("record_bytes", "Bytes of decoded records read."),
+		repeats:     counter("repeated_records", "Records that added nothing to their stream."),
+		skipped:     counter("skipped_records", "Records of a run that the campaign has in another format."),
+		pastHole:    counter("records_past_hole", "Records of an imported file that follow a missing one, and were not stored."),
+		quarantined: counter("quarantined_records", "Records set aside as unreadable."),
+		commits:     counter("commits", "Commits published."),
+		commitsLost: counter("lost_commits", "Commits whose number another sink took first."),
+		files:       counter("files", "Parquet files published by commits."),
+		fileBytes:   counter("file_bytes", "Bytes of those files."),
+		codeParts:   counter("code_parts", "Parts of code objects read."),
+		storeErrors: counter("store_errors", "Failed calls to the lake's store."),
+		streams:     factory.NewGauge(prometheus.GaugeOpts(opts("open_streams", "Streams held in memory."))),
+		buffered:    factory.NewGauge(prometheus.GaugeOpts(opts("buffered_bytes", "Memory held by rows that are not yet in the lake."))),
+		commitSeconds: factory.NewHistogram(prometheus.HistogramOpts{
+			Namespace: "wavelake", Subsystem: "sink", Name: "commit_duration_seconds",
+			Help: "Time from the decision to commit until the files are published.", Buckets: prometheus.ExponentialBuckets(0.01, 3, 9),
+		}),
+	}
+	factory.NewGaugeFunc(prometheus.GaugeOpts(opts("commit_age_seconds", "How long the oldest buffered record has waited for its commit; 0 when none waits.")), m.commitAge)
+
+	samples := factory.NewCounterVec(prometheus.CounterOpts(opts("samples_total", "Samples committed, by their column of the ledger.")), []string{"outcome"})
+	m.ledger = []ledgerCounter{
+		{samples.WithLabelValues("stored"), func(c *lake.Counts) uint64 { return c.Stored }},
+		{samples.WithLabelValues("invalid"), func(c *lake.Counts) uint64 { return c.Invalid }},
+		{samples.WithLabelValues("lost_on_device"), func(c *lake.Counts) uint64 { return c.LostOnDevice }},
+		{samples.WithLabelValues("thinned"), func(c *lake.Counts) uint64 { return c.Thinned }},
+		{samples.WithLabelValues("shed"), func(c *lake.Counts) uint64 { return c.Shed }},
+		{samples.WithLabelValues("quarantined"), func(c *lake.Counts) uint64 { return c.Quarantined }},
+		{samples.WithLabelValues("lost_in_transit"), func(c *lake.Counts) uint64 { return c.LostInTransit }},
+		{counter("unattributed_samples", "Stored samples with no dispatch."), func(c *lake.Counts) uint64 { return c.Unattributed }},
+		{counter("unresolved_samples", "Stored samples in no code object."), func(c *lake.Counts) uint64 { return c.Unresolved }},
+		{counter("implausible_reports", "Lost counts too large to believe."), func(c *lake.Counts) uint64 { return c.Implausible }},
+		{counter("dispatches", "Dispatches stored."), func(c *lake.Counts) uint64 { return c.Dispatches }},
+		{counter("lost_dispatches", "Dispatches reported and not stored."), func(c *lake.Counts) uint64 { return c.DispatchesLost }},
+	}
+	return m
+}
+
+func (m *metrics) commitAge() float64 {
+	if oldest := m.oldest.Load(); oldest != 0 {
+		return time.Since(time.Unix(0, oldest)).Seconds()
+	}
+	return 0
+}
+
+func (m *metrics) committed(commit *lake.Commit, took time.Duration) {
+	m.commits.Inc()
+	m.commitSeconds.Observe(took.Seconds())
+	for _, counter := range m.ledger {
+		counter.Add(float64(counter.of(&commit.Counts)))
+	}
+	for _, file := range commit.Files {
+		m.files.Inc()
+		m.fileBytes.Add(float64(file.Size))
+	}
+}

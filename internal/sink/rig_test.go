@@ -1,0 +1,127 @@
+package sink
+
+import (
+	"context"
+	"encoding/json"
+	"log/slog"
+	"sync"
+	"testing"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/wavelake/wavelake/internal/kafka"
+	"github.com/wavelake/wavelake/internal/kafka/kafkatest"
+	"github.com/wavelake/wavelake/internal/lake"
+	"github.com/wavelake/wavelake/internal/sink/sinktest"
+	"github.com/wavelake/wavelake/internal/store"
+	"github.com/wavelake/wavelake/internal/store/storetest"
+	"github.com/wavelake/wavelake/pkg/schema"
+)
+
+var quiet = slog.New(slog.DiscardHandler)
+
+// rig is a broker and a lake, for sinks to come and go between.
+type rig struct {
+	t     testing.TB
+	kafka kafka.Config
+	store store.Store
+}
+
+func newRig(t testing.TB) *rig {
+	return &rig{t, kafkatest.Config(t), storetest.Open(t, t.TempDir())}
+}
+
+// withNewKafka returns a rig with the same lake, and no memory of any offset.
+func (r *rig) withNewKafka() *rig { return &rig{r.t, kafkatest.Config(r.t), r.store} }
+
+func (r *rig) record(batch *schema.Batch) *kgo.Record {
+	span, _ := json.Marshal(batch.Header)
+	return &kgo.Record{Value: sinktest.Encode(r.t, batch), Headers: []kgo.RecordHeader{{Key: "span", Value: span}}}
+}
+
+func (r *rig) send(partition int32, batches ...*schema.Batch) {
+	r.t.Helper()
+	var records []*kgo.Record
+	for _, batch := range batches {
+		records = append(records, r.record(batch))
+	}
+	r.sendRecords(partition, records...)
+}
+
+func (r *rig) sendRecords(partition int32, records ...*kgo.Record) {
+	r.t.Helper()
+	for _, record := range records {
+		record.Topic, record.Partition = r.kafka.Topic(kafka.Decoded), partition
+	}
+	if err := kafkatest.Client(r.t, r.kafka).ProduceSync(r.t.Context(), records...).FirstErr(); err != nil {
+		r.t.Fatal(err)
+	}
+}
+
+func (r *rig) head(source *sinktest.Source) *lake.Commit {
+	r.t.Helper()
+	head, err := lake.Head(r.t.Context(), r.store, source.ID)
+	if err != nil {
+		r.t.Fatal(err)
+	}
+	return head
+}
+
+func (r *rig) awaitPosition(source *sinktest.Source, samples uint64) {
+	r.t.Helper()
+	kafkatest.Await(r.t, "the commit of "+source.Stream.Host, func() bool {
+		head := r.head(source)
+		return head != nil && head.End.Samples >= samples
+	})
+}
+
+func (r *rig) view(source *sinktest.Source) *sinktest.View {
+	r.t.Helper()
+	return sinktest.Read(r.t, r.store).Of(source.ID.String())
+}
+
+// running is a sink that a test has started.
+type running struct {
+	*Sink
+	t        testing.TB
+	registry *prometheus.Registry
+	// stop does what SIGTERM does, and returns Run's error.
+	stop func() error
+}
+
+func (r *rig) start(config Config) *running { return r.startOn(r.store, config) }
+
+func (r *rig) startOn(s store.Store, config Config) *running {
+	registry := prometheus.NewRegistry()
+	sink := New(config, r.kafka, quiet, registry)
+	sink.open = func(context.Context, string) (store.Store, error) { return s, nil }
+	ctx, cancel := context.WithCancel(context.Background())
+	result := make(chan error, 1)
+	go func() { result <- sink.Run(ctx) }()
+	stop := sync.OnceValue(func() error {
+		cancel()
+		return <-result
+	})
+	r.t.Cleanup(func() { _ = stop() })
+	return &running{sink, r.t, registry, stop}
+}
+
+func (s *running) metric(name string) float64 {
+	s.t.Helper()
+	return kafkatest.Metric(s.t, s.registry, "wavelake_sink_"+name)
+}
+
+func (s *running) await(name string, atLeast int) {
+	s.t.Helper()
+	kafkatest.Await(s.t, name, func() bool { return s.metric(name) >= float64(atLeast) })
+}
+
+// finish waits until the sink has read so many records, and stops it.
+func (s *running) finish(records int) {
+	s.t.Helper()
+	s.await("records_total", records)
+	if err := s.stop(); err != nil {
+		s.t.Fatal(err)
+	}
+}
