@@ -133,11 +133,10 @@ func (s *Stream) busyRate() float64 {
 }
 
 // random returns a generator that depends only on the seed and its purpose.
-func (c *Config) random(purpose ...any) *rand.PCG {
+func (c *Config) random(purpose ...any) *source {
 	hash := fnv.New64a()
 	fmt.Fprintln(hash, c.Seed, purpose)
-	mixer := rand.NewPCG(hash.Sum64(), c.Seed)
-	return rand.NewPCG(mixer.Uint64(), mixer.Uint64())
+	return new(source(rand.NewPCG(hash.Sum64(), c.Seed).Uint64()))
 }
 
 func (s *Stream) describe() schema.Stream {

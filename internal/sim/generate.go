@@ -44,10 +44,12 @@ type run struct {
 	afterLaunch func()
 
 	// bits feeds random too. shared gives the same numbers in every rank of the job.
-	bits           *rand.PCG
+	bits           *source
 	random, shared *rand.Rand
 	program        *program
 	units          []Unit
+	shares         [kernelKinds]shares
+	slowdown       [kernelKinds]float64
 	process
 	buffers
 
@@ -86,6 +88,9 @@ func (s *Stream) newRun(ctx context.Context, out chunker.Output) *run {
 	}
 	r.builder.MaxSamples = s.config.ChunkSamples
 	r.random = rand.New(r.bits)
+	for kind := range kernelKinds {
+		r.shares[kind], r.slowdown[kind] = s.sharesOf(kind), s.work(launch{kind: kind, work: 1})
+	}
 	return r
 }
 
@@ -122,7 +127,7 @@ func (r *run) layer(phase int) {
 	transfer := exchange.work * r.job.unitNS * jitter(r.shared, 0.05)
 	for _, l := range phases[phase] {
 		r.now += r.late * l.work * unit
-		r.compute(l, r.work(l)*unit*jitter(r.random, launchJitter))
+		r.compute(l, l.work*r.slowdown[l.kind]*unit*jitter(r.random, launchJitter))
 	}
 	r.collective(allCame-r.now, transfer)
 	r.now = allCame + transfer
@@ -132,20 +137,7 @@ func jitter(random *rand.Rand, most float64) float64 { return 1 + most*(2*random
 
 func (r *run) compute(l launch, duration float64) {
 	e := r.begin(l, duration)
-	var slowest float64
-	var costs [maxChiplets]cost
-	for chiplet, memory := range r.memory {
-		costs[chiplet] = r.cost(l.kind, memory)
-		slowest = max(slowest, costs[chiplet].total())
-	}
-	for chiplet := range r.memory {
-		e.chiplets[chiplet] = newShare(costs[chiplet], costs[chiplet].total()/slowest)
-	}
-	if r.badUnit != nil {
-		// The others take up its workgroups, so it holds nothing back.
-		chiplet := r.badUnit.Chiplet
-		e.badUnit = newShare(r.cost(l.kind, r.memory[chiplet]*badUnitWaits), e.chiplets[chiplet].until)
-	}
+	e.shares = &r.shares[l.kind]
 	r.execute(&e)
 }
 
@@ -154,6 +146,7 @@ func (r *run) collective(spin, transfer float64) {
 	// Even the last rank to come spins for much of the transfer, between its slices.
 	const spinInTransfer = 0.35
 	moving, memory := transfer*(1-spinInTransfer), kernelSpecs[allReduce].memory
+	e.shares = &r.shares[allReduce]
 	e.badUnit = newShare(cost{working: moving * (1 - memory), waiting: moving * memory, extra: spin + transfer - moving}, 1)
 	for chiplet := range r.memory {
 		e.chiplets[chiplet] = e.badUnit

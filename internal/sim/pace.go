@@ -45,7 +45,7 @@ type pace struct {
 }
 
 func (s *Stream) healthyPace() pace {
-	around := func(source *rand.PCG, spread float64) float64 { return 1 + spread*rand.New(source).NormFloat64() }
+	around := func(from *source, spread float64) float64 { return 1 + spread*rand.New(from).NormFloat64() }
 	name := s.job.model.name
 	gpu, process, run := s.config.random("gpu", name, s.gpu), s.config.random("process", name, s.rank), s.config.random("run", name)
 	p := pace{clock: min(1, usualClock*around(gpu, clockSpread)), late: max(0, usualDelay+around(process, lateSpread)-1)}

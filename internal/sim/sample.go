@@ -2,6 +2,7 @@ package sim
 
 import (
 	"math"
+	"slices"
 
 	"github.com/wavelake/wavelake/pkg/pcs"
 )
@@ -22,13 +23,28 @@ func newShare(c cost, until float64) share {
 }
 
 func (s *share) group(random uint32) int {
-	switch {
-	case random < s.waiting:
-		return waiting
-	case random < s.extra:
-		return extra
+	// No branch: it could not be predicted.
+	return int(flag(random < s.extra)*extra - flag(random < s.waiting)*(extra-waiting))
+}
+
+// shares is how each part of the GPU spends a kernel's executions.
+type shares struct {
+	chiplets [maxChiplets]share
+	badUnit  share
+}
+
+func (s *Stream) sharesOf(kind kernelKind) (all shares) {
+	slowest := s.cost(kind, slices.Max(s.memory)).total()
+	for chiplet, memory := range s.memory {
+		c := s.cost(kind, memory)
+		all.chiplets[chiplet] = newShare(c, c.total()/slowest)
 	}
-	return working
+	if s.badUnit != nil {
+		// The others take up its workgroups, so it holds nothing back.
+		chiplet := s.badUnit.Chiplet
+		all.badUnit = newShare(s.cost(kind, s.memory[chiplet]*badUnitWaits), all.chiplets[chiplet].until)
+	}
+	return all
 }
 
 // execution is a launch on the GPU.
@@ -39,8 +55,7 @@ type execution struct {
 	origin    Origin
 	base, key uint64
 	queue     uint8
-	chiplets  [maxChiplets]share
-	badUnit   share
+	*shares
 }
 
 // execute takes the samples of an execution. The compute units' timers are not in
@@ -110,7 +125,7 @@ func (r *run) observe(row *Row, e *execution, s *state) {
 	others, waves := e.arbiter[uint8(bits>>40)], uint64(kernelSpecs[e.kind].waves)
 	row.WaveIssued, row.InstType, row.StallReason = s.issued, s.kind, s.reason
 	row.ArbIssue, row.ArbStall = others[0]|s.pipe, others[1]&^s.pipe|s.pipeStall
-	row.DualIssueVALU = (row.ArbIssue&^row.ArbStall)&(1<<pcs.PipeVALU) != 0 && bits>>48&15 == 0
+	row.DualIssueVALU = flag((row.ArbIssue&^row.ArbStall)&(1<<pcs.PipeVALU) != 0)&flag(bits>>48&15 == 0) != 0
 	// Waves retire and start all the time, so a unit is mostly a little short of full.
 	row.WaveCount = uint8(waves - waves*(bits>>52&63)*(bits>>58)*3>>14)
 }

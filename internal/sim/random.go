@@ -1,6 +1,18 @@
 package sim
 
-import "math"
+import (
+	"math"
+	"math/bits"
+)
+
+// source is the wyrand generator. It takes one multiplication a number, and a sample needs six.
+type source uint64
+
+func (s *source) Uint64() uint64 {
+	*s += 0xa0761d6478bd642f
+	high, low := bits.Mul64(uint64(*s), uint64(*s)^0xe7037ed1a0b428db)
+	return high ^ low
+}
 
 // lottery draws items by weight in constant time, by the alias method.
 type lottery[T any] struct {
@@ -42,10 +54,8 @@ func (l *lottery[T]) seal() {
 
 func (l *lottery[T]) draw(random uint64) *T {
 	i := below(uint32(random>>32), uint32(len(l.cells)))
-	if c := l.cells[i]; uint32(random) >= c.threshold {
-		i = c.alias
-	}
-	return &l.items[i]
+	c := l.cells[i]
+	return &l.items[i^(i^c.alias)&-flag(uint32(random) >= c.threshold)]
 }
 
 // below maps 32 random bits to [0, n).
