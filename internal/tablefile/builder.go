@@ -68,6 +68,7 @@ type scratch struct {
 	present []uint8
 	narrow  []uint8
 	wide    []int64
+	runs    []int32
 	profileScratch
 }
 
@@ -125,8 +126,10 @@ func (b *Builder) encodeWaiting(s *scratch) {
 }
 
 func (b *Builder) encode(s *scratch, rows *pcs.Columns, n int) {
+	rows = b.samples.withZeros(s, rows, n)
 	b.samples.encode(s, rows, n)
-	b.profile.add(s, b.samples.withZeros(s, rows, n), n, b.samples.weight)
+	b.profile.add(s, rows, n, b.samples.weight)
+	s.rows = columns{} // they are the caller's
 }
 
 func (b *Builder) count(rows *pcs.Columns, from int) {

@@ -66,7 +66,7 @@ func (f *dispatchesFile) encode(s *scratch, id schema.StreamID) {
 		for row := range rows {
 			s.wide[row] = int64(source.value(&rows[row]))
 		}
-		present := nonZero(s, s.wide)
+		present := nonZero(s, s.wide, nil)
 		for row := 0; source.known != nil && row < len(rows); row++ {
 			present[row] = bit(source.known(&rows[row]))
 		}

@@ -20,7 +20,7 @@ func everyTable(t *testing.T, batchSizes ...int) map[string][]byte {
 }
 
 func TestFilesOfVersion1StillMeanTheSame(t *testing.T) {
-	const rows = 20
+	const rows = 24
 	files := everyTable(t, rows)
 	for name, data := range files {
 		path := filepath.Join("testdata", "v1", name+".parquet")

@@ -66,7 +66,12 @@ func randomBatch(r *rand.Rand, firstIndex, n int) *schema.Batch {
 		}
 		randomValues(r, values, limit)
 	}
+	meanRun := []int{1, 20}[r.IntN(2)]
 	for i := range n {
+		if i > 0 && r.IntN(meanRun) > 0 {
+			c.DispatchID[i], c.CorrelationID[i], c.ExternalCorrelationID[i] = c.DispatchID[i-1], c.CorrelationID[i-1], c.ExternalCorrelationID[i-1]
+			c.Tag[i], c.CodeObjectID[i] = c.Tag[i-1], c.CodeObjectID[i-1]
+		}
 		c.Index[i] = uint64(firstIndex + i)
 		if c.DispatchID[i] == 0 {
 			c.CorrelationID[i], c.ExternalCorrelationID[i], c.Tag[i] = 0, 0, 0

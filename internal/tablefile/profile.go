@@ -1,8 +1,11 @@
 package tablefile
 
 import (
+	"math"
 	"math/bits"
 	"unsafe"
+
+	"github.com/wavelake/wavelake/pkg/pcs"
 )
 
 // site is the key of a row of the profile.
@@ -77,14 +80,19 @@ var spread = func() (table [256]uint64) {
 	return table
 }()
 
-// Tallies are allocated in blocks, so that growth copies nothing.
-const blockTallies = 64
+const (
+	// Tallies are allocated in blocks, so that growth copies nothing.
+	blockTallies  = 64
+	slotsPerTally = 4
+	lookAhead     = 256
+	allPipes      = 1<<pcs.NumPipes - 1
+)
 
 // profile is a hash table of tallies, in the order in which they first occur.
 type profile struct {
-	blocks  []*[blockTallies]tally
+	blocks  []*[blockTallies]tally // the first is noTally
 	rows    uint32
-	slots   []uint32 // open addressing; a row plus 1, or 0
+	slots   []uint32 // open addressing; places in blocks
 	shift   uint
 	carried []sums
 }
@@ -93,44 +101,97 @@ type profileScratch struct {
 	rows  columns
 	zeros []uint64 // never written
 	sums  []sums
+
+	sites  [lookAhead]site
+	places [lookAhead]uint32
+	found  [lookAhead]*tally
+	wrong  [lookAhead]uint16
 }
 
 func (p *profile) memory() int {
 	return len(p.blocks)*blockTallies*int(unsafe.Sizeof(tally{})) + 4*len(p.slots) + cap(p.carried)*int(unsafe.Sizeof(sums{}))
 }
 
-func (p *profile) row(i uint32) *tally { return &p.blocks[i/blockTallies][i%blockTallies] }
+func (p *profile) at(place uint32) *tally { return &p.blocks[place/blockTallies][place%blockTallies] }
+func (p *profile) row(i uint32) *tally    { return p.at(blockTallies + i) }
 
-func (p *profile) add(_ *scratch, c *columns, n int, weight uint32) {
-	for i := range n {
-		key := site{code: uint64(c.Tag[i])<<32 | uint64(c.CodeObjectID[i])}
-		key.offset = c.CodeObjectOffset[i] & -uint64(bit(c.CodeObjectID[i] != 0))
-		issued := c.WaveIssued[i] & 1
-		cause := c.InstType[i]&-issued | c.StallReason[i]&^-issued
-		key.state = uint32(c.Chiplet[i]) | uint32(issued)<<8 | uint32(cause)<<16
-
-		t := p.find(key, weight)
-		if t.weight != weight || t.samples() == 255 {
-			p.carry(t, weight)
+// add counts n samples. It looks a few hundred up before it counts them, so
+// that their cache misses overlap.
+func (p *profile) add(s *scratch, c *columns, n int, weight uint32) {
+	if p.slots == nil {
+		p.grow()
+	}
+	for first := 0; first < n; first += len(s.sites) {
+		sites := s.sites[:min(len(s.sites), n-first)]
+		findSites(sites, c, first)
+		for _, i := range p.guess(s, sites) {
+			s.found[i] = p.find(sites[i], weight)
 		}
-		stalls := c.ArbStall[i] & 0x3FF
-		progress := c.ArbIssue[i] & 0x3FF &^ stalls
-		t.flags[0] += spread[uint8(progress)]
-		t.flags[1] += spread[uint8(stalls)]
-		t.flags[2] += spread[uint8(progress>>8)|uint8(stalls>>8)<<2|c.DualIssueVALU[i]&1<<4|bit(progress == 0)<<5|1<<7]
-		t.lowLanes += uint32(bits.OnesCount32(uint32(c.ExecMask[i])))
-		t.highLanes += uint32(bits.OnesCount32(uint32(c.ExecMask[i] >> 32)))
-		t.waves += uint32(c.WaveCount[i])
+		p.count(s.found[:len(sites)], c, first, weight)
+	}
+	clear(s.found[:])
+}
+
+func findSites(sites []site, c *columns, first int) {
+	n := len(sites)
+	kernels, objects, offsets := c.Tag[first:][:n], c.CodeObjectID[first:][:n], c.CodeObjectOffset[first:][:n]
+	for i := range sites {
+		sites[i].code = uint64(kernels[i])<<32 | uint64(objects[i])
+		sites[i].offset = offsets[i] & -uint64(bit(objects[i] != 0))
+	}
+	chiplets, issues, types, reasons := c.Chiplet[first:][:n], c.WaveIssued[first:][:n], c.InstType[first:][:n], c.StallReason[first:][:n]
+	for i := range sites {
+		issued := issues[i] & 1
+		sites[i].state = uint32(chiplets[i]) | uint32(issued)<<8 | uint32(types[i]&-issued|reasons[i]&^-issued)<<16
 	}
 }
 
+// noTally stands for an empty slot, and has a state that no site has.
+var noTally = [blockTallies]tally{{state: math.MaxUint32}}
+
+// guess sets s.found to the tally in each site's first slot, and returns the
+// sites for which that is wrong. It has no branch that depends on the data.
+func (p *profile) guess(s *scratch, sites []site) (wrong []uint16) {
+	slots, blocks, shift := p.slots, p.blocks, p.shift&63
+	for i := range sites {
+		s.places[i] = slots[sites[i].hash()>>shift]
+	}
+	count := 0
+	for i, place := range s.places[:len(sites)] {
+		t := &blocks[place/blockTallies][place%blockTallies]
+		s.found[i], s.wrong[count%lookAhead] = t, uint16(i)
+		count += int(bit((t.offset^sites[i].offset)|(t.code^sites[i].code)|uint64(t.state^sites[i].state) != 0))
+	}
+	return s.wrong[:count]
+}
+
+func (p *profile) count(tallies []*tally, c *columns, first int, weight uint32) {
+	n := len(tallies)
+	issues, stalls, duals := c.ArbIssue[first:][:n], c.ArbStall[first:][:n], c.DualIssueVALU[first:][:n]
+	masks, waves := c.ExecMask[first:][:n], c.WaveCount[first:][:n]
+	for i, t := range tallies {
+		if t.weight != weight || t.samples() == 255 {
+			p.carry(t, weight)
+		}
+		stalled := uint32(stalls[i]) & allPipes
+		progress := uint32(issues[i]) & allPipes &^ stalled
+		t.flags[0] += spread[uint8(progress)]
+		t.flags[1] += spread[uint8(stalled)]
+		t.flags[2] += spread[uint8(progress>>8|stalled>>8<<2|uint32(duals[i])&1<<4|uint32(bit(progress == 0))<<5|1<<7)]
+		t.lowLanes += uint32(bits.OnesCount32(uint32(masks[i])))
+		t.highLanes += uint32(bits.OnesCount32(uint32(masks[i] >> 32)))
+		t.waves += uint32(waves[i])
+	}
+}
+
+// find returns a site's tally, which it adds if need be.
 func (p *profile) find(key site, weight uint32) *tally {
-	if len(p.slots) <= 2*int(p.rows) {
+	if len(p.slots) <= slotsPerTally*int(p.rows) {
 		p.grow()
 	}
 	at := key.hash() >> p.shift
 	for ; p.slots[at] != 0; at = (at + 1) & uint64(len(p.slots)-1) {
-		if t := p.row(p.slots[at] - 1); t.site() == key {
+		if t := p.at(p.slots[at]); t.site() == key {
 			return t
 		}
 	}
@@ -139,13 +200,16 @@ func (p *profile) find(key site, weight uint32) *tally {
 	}
 	t := p.row(p.rows)
 	*t = tally{offset: key.offset, code: key.code, state: key.state, weight: weight}
+	p.slots[at] = blockTallies + p.rows
 	p.rows++
-	p.slots[at] = p.rows
 	return t
 }
 
 func (p *profile) grow() {
-	p.slots = make([]uint32, max(256, 4*len(p.slots)))
+	if p.blocks == nil {
+		p.blocks = append(p.blocks, &noTally)
+	}
+	p.slots = make([]uint32, max(256, 2*len(p.slots)))
 	p.shift = uint(64 - bits.TrailingZeros(uint(len(p.slots))))
 	for i := range p.rows {
 		key := p.row(i).site()
@@ -153,7 +217,7 @@ func (p *profile) grow() {
 		for p.slots[at] != 0 {
 			at = (at + 1) & uint64(len(p.slots)-1)
 		}
-		p.slots[at] = i + 1
+		p.slots[at] = blockTallies + i
 	}
 }
 

@@ -37,9 +37,9 @@ const (
 	// Less than this does not repay a Huffman table.
 	minCompressBytes = 256
 	// Less than this tells too little about the pages to come.
-	minTrialBytes = 2 << 10
+	minTrialBytes = 8 << 10
 	// More than this tells no more.
-	maxTrialBytes = 8 << 10
+	maxTrialBytes = 4 << 10
 )
 
 // compress returns a page's zstd frame, which is valid until the next call.
@@ -65,7 +65,7 @@ func (s *Scratch) try(levels, values []byte) packing {
 	s.joined = append(append(s.joined[:0], levels...), values...)
 	s.frame, s.trial = s.literalFrame(s.frame, true, levels, values), s.match(s.trial, s.joined)
 	switch {
-	case len(s.trial) < len(s.frame)*7/8:
+	case len(s.trial) < len(s.frame)*2/3:
 		return matched
 	case len(s.frame) < len(s.joined)*31/32:
 		return huffman

@@ -1,6 +1,7 @@
 package columnar
 
 import (
+	"bytes"
 	"encoding/binary"
 	"slices"
 
@@ -9,7 +10,7 @@ import (
 
 // A page is compressed once it is this large. Writer and reader build a Huffman
 // table for each, and an open file holds one for every column.
-const pageBytes = 16 << 10
+const pageBytes = 48 << 10
 
 // page is a column's open data page. Runs of levels, and of indexes of one
 // width, can be laid end to end, so a page spans many calls.
@@ -39,8 +40,8 @@ func (c *Column) addLevels(n, count int, present []uint8) {
 	c.nulls += int64(n - count)
 }
 
-// wantIndexes readies the open page for dictionary indexes of a width.
-func (c *Column) wantIndexes(s *Scratch, width int) {
+// wantIndexes readies the open page for n packed dictionary indexes of a width.
+func (c *Column) wantIndexes(s *Scratch, width, n int) {
 	p := &c.page
 	if len(p.values) > 0 && (p.width != width || len(p.values) >= pageBytes) {
 		c.endPage(s)
@@ -48,6 +49,14 @@ func (c *Column) wantIndexes(s *Scratch, width int) {
 	if len(p.values) == 0 {
 		p.values = append(p.values, byte(width))
 		p.encoding, p.width = format.RLEDictionary, width
+	}
+	p.reserve(n * width / 8)
+}
+
+// reserve makes room for more values, in fewer and larger steps than append takes.
+func (p *page) reserve(more int) {
+	if need := len(p.values) + more; need > cap(p.values) {
+		p.values = slices.Grow(p.values, more+min(2*need, max(pageBytes-len(p.values), 0)))
 	}
 }
 
@@ -91,7 +100,7 @@ func (c *Column) seal(s *Scratch, kind format.PageType, encoding format.Encoding
 	header = append(header, endOfStruct, endOfStruct)
 	c.compressed += int64(len(header) + len(frame))
 	c.uncompressed += int64(len(header) + size)
-	return slices.Concat(header, frame)
+	return bytes.Join([][]byte{header, frame}, nil)
 }
 
 func appendFields(dst []byte, values ...int) []byte {

@@ -52,7 +52,7 @@ func (c *Column) PutRepeated(s *Scratch, value int64, n int) {
 
 func (c *Column) putRun(s *Scratch, value int64, count, n int, present []uint8) {
 	index := c.dictionary.index(value)
-	c.wantIndexes(s, indexWidth(len(c.dictionary.values)))
+	c.wantIndexes(s, indexWidth(len(c.dictionary.values)), 0)
 	c.page.values = appendRun(c.page.values, uint32(index), count, c.page.width)
 	c.addLevels(n, count, present)
 }
@@ -87,7 +87,7 @@ func put[T Integer](c *Column, s *Scratch, values []T, n int, present []uint8) {
 		putDeltas(c, s, values, n, present)
 		return
 	}
-	c.wantIndexes(s, indexWidth(len(c.dictionary.values)))
+	c.wantIndexes(s, indexWidth(len(c.dictionary.values)), len(values))
 	c.page.values = appendHybrid(c.page.values, s.indexes, c.page.width, packIndexes)
 	c.addLevels(n, len(values), present)
 }
@@ -133,19 +133,17 @@ func (c *Column) PutBytes(s *Scratch, values, present []uint8) {
 		c.markSeen(values)
 	}
 	c.identity = true
-	c.wantIndexes(s, indexWidth(int(c.high)+1))
+	c.wantIndexes(s, indexWidth(int(c.high)+1), len(values)*min(int(c.high-c.low), 1))
 	c.page.values = appendHybrid(c.page.values, values, c.page.width, packBytes)
 	c.addLevels(n, len(values), present)
 }
 
 // markSeen notes which values occur, since the order of text is not theirs.
 func (c *Column) markSeen(values []uint8) {
-	var seen [256]uint8
-	for _, v := range values {
-		seen[v] = 1
-	}
-	for v := range c.high + 1 {
-		c.seen[v/64] |= uint64(seen[v]) << (v % 64)
+	for v := c.low; v <= c.high; v++ {
+		if word, bit := &c.seen[v/64], uint64(1)<<(v%64); *word&bit == 0 && bytes.IndexByte(values, byte(v)) >= 0 {
+			*word |= bit
+		}
 	}
 }
 
@@ -164,6 +162,7 @@ func (c *Column) putBools(s *Scratch, values []uint8, n int, present []uint8) {
 		p.width = (p.width + 1) % 8
 	}
 	whole := len(values) &^ 7
+	p.reserve(whole / 8)
 	p.values = packBytes(p.values, values[:whole], 1)
 	if rest := values[whole:]; len(rest) > 0 {
 		var last [8]uint8
