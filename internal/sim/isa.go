@@ -29,7 +29,6 @@ var classes = []class{
 	{[]string{"s_nop"}, pcs.InstNoInst, pcs.PipeMisc, 0, stalls{pcs.StallInternalInstruction: 3}},
 	{[]string{"s_sleep"}, pcs.InstNoInst, pcs.PipeMisc, 0, stalls{pcs.StallInternalInstruction: 64}},
 	{[]string{"s_endpgm"}, pcs.InstOther, pcs.PipeMisc, 2, stalls{pcs.StallOtherWait: 14}},
-	{[]string{"s_trap"}, pcs.InstOther, pcs.PipeMisc, 0, stalls{}},
 	{[]string{"s_branch"}, pcs.InstBranchTaken, pcs.PipeMisc, 3, stalls{pcs.StallNoInstructionAvailable: 2}},
 	{[]string{"s_cbranch"}, pcs.InstBranchNotTaken, pcs.PipeMisc, 3, stalls{pcs.StallALUDependency: 3, pcs.StallNoInstructionAvailable: 2}},
 	{[]string{"s_"}, pcs.InstScalar, pcs.PipeScalar, 2, stalls{pcs.StallALUDependency: 0.4, pcs.StallArbiterNotWin: 0.4}},
@@ -58,6 +57,14 @@ func lastMemoryWait(kernel *kernels.Kernel) (last int) {
 		}
 	}
 	return last
+}
+
+// withoutTrap leaves out the path of a failed check, which the compiler puts last.
+func withoutTrap(code []kernels.Instruction) []kernels.Instruction {
+	if at := slices.IndexFunc(code, func(in kernels.Instruction) bool { return strings.HasPrefix(in.Text, "s_trap") }); at >= 0 {
+		return code[:at]
+	}
+	return code
 }
 
 // backwardTarget returns where a branch goes, if that is backwards.

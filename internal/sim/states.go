@@ -63,7 +63,8 @@ var programs = func() map[build]func() *program {
 func newBehaviour(kind kernelKind, of build) *behaviour {
 	spec, object := kernelSpecs[kind], kind.object(of.model.target, of.rebuilt)
 	b := &behaviour{object: object, kernel: object.Kernel(spec.name)}
-	code, hot := b.kernel.Instructions, inHotLoop(b.kernel.Instructions)
+	code := withoutTrap(b.kernel.Instructions)
+	hot := inHotLoop(code)
 	add := func(group, at int, cycles float64, c class) {
 		addStates(&b.states[group], code[at:], cycles, c, !of.model.stochastic())
 	}

@@ -1,0 +1,51 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/wavelake/wavelake/internal/compare"
+	"github.com/wavelake/wavelake/internal/query"
+	"github.com/wavelake/wavelake/internal/render"
+)
+
+func init() { register(newOutliersCommand) }
+
+func newOutliersCommand() *cobra.Command {
+	var (
+		lake    query.Config
+		filter  query.Filter
+		format  render.Format
+		options compare.OutlierOptions
+		limit   uint32
+	)
+	cmd := &cobra.Command{
+		Use:   "outliers",
+		Short: "Find the GPU, chiplet or compute unit that departs from its peers",
+		Long:  "Find throttled and slow GPUs, stragglers, and chiplets or compute units whose time or stalls on the same kernels depart from their peers'.",
+		Example: "  wavelake outliers --lake ./lake --campaign nightly\n" +
+			"  wavelake outliers --lake ./lake --host node-17 --cu",
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			db, err := lake.Open(cmd.Context())
+			if err != nil {
+				return err
+			}
+			defer db.Close()
+			chosen, err := db.Choose(cmd.Context(), filter)
+			if err != nil {
+				return err
+			}
+			survey, err := compare.Outliers(cmd.Context(), chosen, options)
+			if err != nil {
+				return err
+			}
+			return survey.Print(render.New(cmd.OutOrStdout(), cmd.ErrOrStderr(), format), int(limit))
+		},
+	}
+	lake.Flags(cmd.Flags())
+	filter.Flags(cmd.Flags())
+	format.Flags(cmd.Flags())
+	options.Flags(cmd.Flags())
+	cmd.Flags().Uint32VarP(&limit, "limit", "n", 20, "the most `findings` to show; 0 shows all")
+	return cmd
+}

@@ -1,0 +1,58 @@
+package compare
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+)
+
+func TestQuantilesAgreeWithTheTables(t *testing.T) {
+	for _, c := range []struct{ tail, freedom, want float64 }{
+		{0.025, 4, 2.776}, {0.005, 4, 4.604}, {0.0005, 8, 5.041}, {0.005, 20, 2.845}, {0.0005, 120, 3.373}, {0.025, 1e9, 1.960},
+	} {
+		if got := studentQuantile(c.tail, c.freedom); math.Abs(got/c.want-1) > 0.02 {
+			t.Errorf("t(%v, %v) is %v, want %v", c.tail, c.freedom, got, c.want)
+		}
+	}
+}
+
+func TestIntervalsHoldTheTrueRatioAsOftenAsTheyClaim(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	side := func(streams int, mean, spread, samples float64) (s sums) {
+		for range streams {
+			base := 0.5 + random.Float64()
+			expected := mean * samples * base * (1 + spread*random.NormFloat64())
+			cost := expected + math.Sqrt(expected)*random.NormFloat64()
+			s.Streams, s.Base, s.BaseSquares = s.Streams+1, s.Base+base, s.BaseSquares+base*base
+			s.Cost, s.CostSquares, s.Products = s.Cost+cost, s.CostSquares+cost*cost, s.Products+cost*base
+		}
+		return s
+	}
+	for _, c := range []struct {
+		streams         int
+		spread, samples float64
+	}{{1, 0.015, 1e3}, {1, 0.015, 1e6}, {4, 0.015, 1e6}, {16, 0.05, 1e6}, {64, 0.1, 100}, {64, 0, 100}} {
+		const trials, ratio = 4000, 1.05
+		held := 0.0
+		for range trials {
+			a, b := side(c.streams, 1, c.spread, c.samples), side(c.streams, ratio, c.spread, c.samples)
+			if low, high := ratioInterval(a.estimate(1, b.mean(), 0), b.estimate(1, a.mean(), 0), 0.05); low < ratio && ratio < high {
+				held += 1.0 / trials
+			}
+		}
+		if held < 0.94 || held > 0.99 {
+			t.Errorf("%+v: 95%% intervals held %.1f%% of the time", c, 100*held)
+		}
+	}
+}
+
+func TestShortNamesKeepTheFunction(t *testing.T) {
+	for name, want := range map[string]string{
+		"void a::b<int>(float*)": "a::b", "plain": "plain", "f(int)": "f", "(anonymous namespace)::k(int)": "(anonymous namespace)::k",
+		"void a::(anonymous namespace)::k<1>()": "a::(anonymous namespace)::k",
+	} {
+		if got := shortName(name); got != want {
+			t.Errorf("%q gives %q, want %q", name, got, want)
+		}
+	}
+}
