@@ -1,6 +1,6 @@
 // Package columnar writes flat Parquet files from slices of integers, a column
 // at a time. parquet-go supplies the footer, the bit packer and the delta
-// encoder; its own writer is left out because it handles a value at a time and
+// encoder; its own writer is left out because it is several times slower and
 // holds large buffers for every open file.
 package columnar
 

@@ -11,10 +11,7 @@ import (
 // eight. It pads no group, so more values can follow.
 func appendHybrid[T uint8 | int32](dst []byte, values []T, width int, pack func([]byte, []T, int) []byte) []byte {
 	// A shorter run saves less than it costs to interrupt the packed groups.
-	stride := 8
-	if width <= 8 {
-		stride = 16 / width * 8
-	}
+	const stride = 64
 	for len(values) > 0 {
 		packed := 0
 		for packed+stride <= len(values) && !constant(values[packed:packed+stride]) {
