@@ -1,0 +1,4 @@
+-- The peer of the sink's encoder. Loading the rows into memory is not timed.
+CREATE TABLE samples AS FROM 'wavelake.parquet';
+.timer on
+COPY samples TO 'duckdb.parquet' (FORMAT parquet, COMPRESSION zstd, PARQUET_VERSION v2);

@@ -1,0 +1,62 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/wavelake/wavelake/internal/sim"
+)
+
+// growth compares the services with themselves, on more samples, streams and dispatches.
+func (b *bench) growth(ctx context.Context) ([]figure, error) {
+	many := b.samples * b.scale
+	busy := workload(nodeGPUs, b.samples)
+	busy.SamplesPerDispatch = 10
+	// Both of the large spools would not fit the page cache, so they take turns.
+	first, err := b.measureInTurns(ctx, []string{"base", "dispatches", "samples"}, workload(nodeGPUs, b.samples), busy, workload(nodeGPUs, many))
+	if err != nil {
+		return nil, err
+	}
+	second, err := b.measureInTurns(ctx, []string{"streams"}, workload(b.streams, many))
+	if err != nil {
+		return nil, err
+	}
+	base, dispatches, samples, streams := first[0], first[1], first[2], second[0]
+	few, more := millions(b.samples), millions(many)
+	figures := []figure{
+		{"CPU at " + more + " samples", "at " + few, "ns", samples.total, base.total, target{most: 1.2}},
+		{"Peak memory of all three at " + more, "at " + few, "MB", samples.totalPeak, base.totalPeak, target{most: 1.2}},
+		{fmt.Sprintf("CPU with %d streams, at %s", b.streams, more), "with 8", "ns", streams.total, samples.total, target{most: 1.5}},
+		{"CPU with a dispatch per 10 samples", fmt.Sprint("per ", sim.Default().SamplesPerDispatch), "ns", dispatches.total, base.total, target{most: 1.5}},
+	}
+	for i, name := range serviceNames {
+		figures = append(figures,
+			figure{what: fmt.Sprintf("Peak memory of `%s`, 8 streams", name), unit: "MB", ours: samples.peak[i]},
+			figure{what: fmt.Sprintf("Peak memory of `%s`, %d streams", name, b.streams), unit: "MB", ours: streams.peak[i]})
+	}
+	return figures, nil
+}
+
+func (b *bench) measureInTurns(ctx context.Context, names []string, configs ...sim.Config) ([]costs, error) {
+	var backlogs []*backlog
+	for i, config := range configs {
+		backlog, err := b.fillSpool(ctx, names[i], config)
+		if err != nil {
+			return nil, err
+		}
+		defer os.RemoveAll(backlog.path)
+		backlogs = append(backlogs, backlog)
+	}
+	measured := make([]costs, len(backlogs))
+	for range b.runs {
+		for i, backlog := range backlogs {
+			if err := b.addRun(ctx, &measured[i], backlog); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return measured, nil
+}
+
+func millions(n int64) string { return fmt.Sprintf("%g M", float64(n)/1e6) }
