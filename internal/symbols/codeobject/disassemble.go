@@ -115,7 +115,7 @@ func disassemble(ctx context.Context, tool, path, target string, spans []Range, 
 			// Left to itself, a tool older than the GPU may decode for another.
 			args = append(args, "--mcpu="+target)
 		}
-		cmd := exec.CommandContext(ctx, tool, append(args, "--", path)...)
+		cmd := exec.CommandContext(ctx, tool, append(args, path)...)
 		// With this variable it would ask a server for debug information.
 		cmd.Env = append(os.Environ(), "DEBUGINFOD_URLS=")
 		var complaints bytes.Buffer
