@@ -1,6 +1,7 @@
 package source
 
 import (
+	"errors"
 	"fmt"
 	"log/slog"
 	"math"
@@ -65,7 +66,7 @@ func parseCodeObject(text string) (schema.CodeObject, error) {
 	parts := strings.Split(text, ":")
 	var numbers [3]uint64
 	if len(parts) != len(numbers) {
-		return schema.CodeObject{}, fmt.Errorf("want ID:BASE:SIZE, such as %s", "1:0x7f1200000000:16384")
+		return schema.CodeObject{}, errors.New("want ID:BASE:SIZE, such as 1:0x7f1200000000:16384")
 	}
 	for i, part := range parts {
 		digits, base := strings.ToLower(strings.TrimSpace(part)), 10

@@ -1,0 +1,241 @@
+package sheet
+
+import (
+	"bufio"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/runes"
+	"golang.org/x/text/transform"
+
+	"github.com/wavelake/wavelake/internal/source/infile"
+)
+
+// MaxRowSize bounds a row, in bytes.
+const MaxRowSize = 4 << 20
+
+// Sheet reads the rows under a header. After an error it reads nothing more.
+type Sheet struct {
+	*Header
+	source  io.Reader
+	cells   *csv.Reader
+	taken   int64
+	rowEnd  int64
+	row     []string
+	columns []*Column
+	err     error
+}
+
+// Open finds the header, which is the first row with most of the columns, and wants all of them.
+func Open(source io.Reader, columns ...string) (*Sheet, error) {
+	buffered := bufio.NewReaderSize(source, HeadSize)
+	head, err := buffered.Peek(HeadSize)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	for header := range Headers(head) {
+		lacking := slices.DeleteFunc(slices.Clone(columns), func(name string) bool { return header.Has(name) })
+		if len(lacking) > len(columns)/2 {
+			continue
+		}
+		if len(lacking) > 0 {
+			return nil, fmt.Errorf("line %d: the header lacks the column %s", header.line+1, strings.Join(lacking, " and "))
+		}
+		_, _ = buffered.Discard(header.offset) // they are buffered
+		return newSheet(buffered, header)
+	}
+	return nil, fmt.Errorf("line 1: no header here or just below has the columns %s", strings.Join(columns, ", "))
+}
+
+func newSheet(source io.Reader, header *Header) (*Sheet, error) {
+	s := &Sheet{Header: header, source: source}
+	if header.endsInCR {
+		s.source = transform.NewReader(source, runes.Map(func(r rune) rune {
+			if r == '\r' {
+				return '\n'
+			}
+			return r
+		}))
+	}
+	s.cells = csv.NewReader((*feed)(s))
+	configure(s.cells, header.separator)
+	_, err := s.cells.Read()
+	return s, err
+}
+
+// feed keeps the CSV reader from buffering more than one row's limit.
+type feed Sheet
+
+func (f *feed) Read(p []byte) (int, error) {
+	if f.taken-f.rowEnd > MaxRowSize {
+		return 0, fmt.Errorf("a row is longer than %d MiB, which is the limit; is a quote left open?", MaxRowSize>>20)
+	}
+	n, err := f.source.Read(p)
+	f.taken += int64(n)
+	return n, err
+}
+
+// Next moves to the next row that is not empty, and reports whether there is one.
+func (s *Sheet) Next() bool {
+	for s.err == nil {
+		row, err := s.cells.Read()
+		if errors.Is(err, io.EOF) {
+			return false
+		} else if err != nil {
+			s.err = fmt.Errorf("after byte %d: %w", int64(s.offset)+s.rowEnd, err)
+			break
+		}
+		s.row, s.rowEnd = row, s.cells.InputOffset()
+		if filled(row) {
+			s.checkWidth()
+			return s.err == nil
+		}
+	}
+	return false
+}
+
+func filled(cells []string) bool {
+	return slices.ContainsFunc(cells, func(cell string) bool { return strings.TrimSpace(cell) != "" })
+}
+
+func (s *Sheet) checkWidth() {
+	named := len(s.names)
+	for s.names[named-1] == "" {
+		named--
+	}
+	if len(s.row) < named || filled(s.row[min(len(s.names), len(s.row)):]) {
+		s.Fail(fmt.Errorf("the row has %d cells and the header %d; the file was cut short, or the row is not data", len(s.row), named))
+	}
+}
+
+// Fail records err, if it is not nil, as an error in the current row.
+func (s *Sheet) Fail(err error) {
+	if err != nil && s.err == nil {
+		line, _ := s.cells.FieldPos(0)
+		s.err = fmt.Errorf("line %d: %w", s.line+line, err)
+	}
+}
+
+// Failed reports whether there has been an error.
+func (s *Sheet) Failed() bool { return s.err != nil }
+
+// Err returns the first error. Call it after the last row, since only a whole
+// column shows that its numbers were rounded.
+func (s *Sheet) Err() error {
+	for _, c := range s.columns {
+		if s.err == nil && c.rounded() {
+			s.err = fmt.Errorf("line %d: %s is %s, and like all its long numbers has only zeros past %d digits: %w",
+				c.firstLine, c.name, c.firstLong, infile.ExactDigits, infile.ErrRounded)
+		}
+	}
+	return s.err
+}
+
+// Column is a column of a [Sheet], and gives its cell in the current row.
+type Column struct {
+	sheet *Sheet
+	name  string
+	index int
+
+	// Mask says that the numbers are bit masks, which unlike times have no reason to end in zeros.
+	Mask bool
+	// Of the numbers too long for a spreadsheet: whether any has all its digits, and
+	// how many zeros the others have in place of the last ones.
+	exact           bool
+	zeros           int
+	firstLong, last string
+	firstLine       int
+}
+
+// Column returns a column. One that the header lacks has empty cells.
+func (s *Sheet) Column(name string) *Column {
+	c := &Column{sheet: s, name: name, index: slices.Index(s.names, fold(name))}
+	if c.index >= 0 && slices.Contains(s.names[c.index+1:], fold(name)) {
+		s.Fail(fmt.Errorf("the header has the column %s twice", name))
+	}
+	s.columns = append(s.columns, c)
+	return c
+}
+
+// Present reports whether the header has the column.
+func (c *Column) Present() bool { return c.index >= 0 }
+
+// Text returns the cell, without the apostrophe that keeps a spreadsheet from running it.
+func (c *Column) Text() string {
+	if c.index < 0 {
+		return ""
+	}
+	text := strings.TrimSpace(c.sheet.row[c.index])
+	if rest, ok := strings.CutPrefix(text, "'"); ok && Guard(rest) == text {
+		return rest
+	}
+	return text
+}
+
+// Guard keeps a spreadsheet from running text as a formula, in a way that [Column.Text] undoes.
+func Guard(text string) string {
+	for _, first := range strings.TrimLeft(text, "' ") {
+		if strings.ContainsRune("=+-@\t\r\n＝＋－＠", first) {
+			return "'" + text
+		}
+		break
+	}
+	return text
+}
+
+// Fail records err, if it is not nil. Its text goes on from the column's name.
+func (c *Column) Fail(err error) {
+	if err == nil {
+		return
+	}
+	if fold(c.Text()) == fold(c.name) {
+		c.sheet.Fail(errors.New("the header comes again; ids repeat from process to process, so keep each one's files apart"))
+	}
+	c.sheet.Fail(fmt.Errorf("%s %w", c.name, err))
+}
+
+// Uint returns the cell as a whole number of at most limit, or 0 if the column is absent.
+func (c *Column) Uint(limit uint64) uint64 {
+	if c.index < 0 {
+		return 0
+	}
+	text := c.Text()
+	value, err := infile.Whole(text, limit)
+	if c.Fail(err); err == nil && !c.exact && len(text) > infile.ExactDigits {
+		c.noteLong(strings.TrimLeft(text, "0"))
+	}
+	return value
+}
+
+// Uint64 is [Column.Uint] with no limit.
+func (c *Column) Uint64() uint64 { return c.Uint(math.MaxUint64) }
+
+// Uint32 is [Column.Uint] for 32 bits.
+func (c *Column) Uint32() uint32 { return uint32(c.Uint(math.MaxUint32)) }
+
+// Count is [Column.Uint] for what an int32 holds.
+func (c *Column) Count() int32 { return int32(c.Uint(math.MaxInt32)) }
+
+func (c *Column) noteLong(text string) {
+	if len(text) <= infile.ExactDigits || text == c.last {
+		return
+	}
+	if c.last = text; c.firstLong == "" {
+		line, _ := c.sheet.cells.FieldPos(0)
+		c.firstLong, c.firstLine = text, c.sheet.line+line
+	}
+	tail := text[infile.ExactDigits:]
+	c.exact, c.zeros = strings.Trim(tail, "0") != "", c.zeros+len(tail)
+}
+
+// rounded wants more zeros than chance gives. Some GPU clocks tick in tens, so
+// times are doubted only in a file that was saved again.
+func (c *Column) rounded() bool {
+	const beyondChance = 4
+	return !c.exact && c.zeros >= beyondChance && (c.Mask || !c.sheet.quoted)
+}
