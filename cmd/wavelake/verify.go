@@ -1,0 +1,44 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/wavelake/wavelake/internal/cli"
+	"github.com/wavelake/wavelake/internal/render"
+	"github.com/wavelake/wavelake/internal/store"
+	"github.com/wavelake/wavelake/internal/upkeep"
+)
+
+func init() { register(newVerifyCommand) }
+
+func newVerifyCommand() *cobra.Command {
+	var (
+		url    string
+		format render.Format
+	)
+	cmd := &cobra.Command{
+		Use:   "verify",
+		Short: "Check that a lake has every sample once",
+		Long: "Check a lake's commits against its files, and its ledger against samples and profile,\n" +
+			"and list the streams that never ended. It reads every file, changes nothing, and exits 1 on any fault.",
+		Example: "  wavelake verify --lake ./lake",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			lake, err := store.Open(cmd.Context(), url)
+			if err != nil {
+				return err
+			}
+			report, err := upkeep.Verify(cmd.Context(), lake)
+			if err == nil {
+				err = report.Print(render.New(cmd.OutOrStdout(), cmd.ErrOrStderr(), format))
+			}
+			if err == nil && len(report.Faults) > 0 {
+				return &cli.ExitError{Code: 1}
+			}
+			return err
+		},
+	}
+	store.Flag(cmd.Flags(), &url)
+	format.Flags(cmd.Flags())
+	return cmd
+}

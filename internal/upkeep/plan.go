@@ -1,0 +1,173 @@
+package upkeep
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"path"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/wavelake/wavelake/internal/lake"
+	"github.com/wavelake/wavelake/internal/render"
+	"github.com/wavelake/wavelake/internal/store"
+	"github.com/wavelake/wavelake/pkg/schema"
+)
+
+const (
+	// bucketGrace is well above the time for which a request to S3 can be under way.
+	bucketGrace = 20 * time.Minute
+	// patience is how long another compactor's staged file waits for its rewrite.
+	patience = 10 * time.Minute
+	// maxRemoves keeps a rewrite small, since every reader loads the last one.
+	maxRemoves = 10_000
+)
+
+// Scope holds what compaction and expiry share.
+type Scope struct {
+	// Campaign, if set, leaves the others alone.
+	Campaign string
+	DryRun   bool
+	// Grace is how long a file stays after it is published. If nil, it is 20 minutes
+	// in a bucket, and nothing in a folder, where a rename cannot land late.
+	Grace *time.Duration
+}
+
+func (c *Scope) flags(flags *pflag.FlagSet) {
+	flags.StringVar(&c.Campaign, "campaign", "", "touch only the campaign of this `name`")
+	flags.BoolVar(&c.DryRun, "dry-run", false, "say what would be done, and change nothing")
+	flags.Func("grace", "leave a file alone for this `duration` after it is published (default 20m in a bucket, 0 in a folder)", func(text string) error {
+		grace, err := time.ParseDuration(text)
+		if c.Grace = &grace; grace < 0 {
+			return errors.New("it cannot be negative")
+		}
+		return err
+	})
+}
+
+func (c *Scope) grace(s store.Store) time.Duration {
+	if c.Grace != nil {
+		return *c.Grace
+	}
+	if _, local := s.Path(""); local {
+		return 0
+	}
+	return bucketGrace
+}
+
+// Open opens an existing lake's store, for writing unless this is a dry run.
+func (c *Scope) Open(ctx context.Context, url string) (store.Store, error) {
+	s, err := store.Open(ctx, url)
+	if err != nil || c.DryRun {
+		return s, err
+	}
+	return store.OpenWritable(ctx, url)
+}
+
+// folder is the files of one table, campaign and day that may be rewritten.
+type folder struct {
+	table string
+	lake.Partition
+	files []store.Object
+}
+
+// plan is the lake as of some number of rewrites.
+type plan struct {
+	folders  []folder
+	rewrites int64
+}
+
+// survey finishes what crashed writers left, and finds the files of the days before a date.
+func (c *Scope) survey(ctx context.Context, s store.Store, before string) (*plan, error) {
+	if c.Campaign != "" {
+		if err := schema.CheckCampaign(c.Campaign); err != nil {
+			return nil, err
+		}
+	}
+	if !c.DryRun {
+		if err := errors.Join(lake.SweepRewrites(ctx, s, patience), lake.Sweep(ctx, s, math.MaxInt64)); err != nil {
+			return nil, err
+		}
+	}
+	listing, rewrites, err := lake.Snapshot(ctx, s)
+	if err == nil {
+		listing, err = lake.Settled(ctx, s, listing, c.grace(s))
+	}
+	if err != nil {
+		return nil, err
+	}
+	p := &plan{rewrites: rewrites}
+	for _, table := range schema.Tables() {
+		for _, file := range listing[table.Name] {
+			partition, _ := lake.PartitionOf(file.Key)
+			if partition.Date >= before || c.Campaign != "" && partition.Campaign != c.Campaign {
+				continue
+			}
+			if n := len(p.folders); n == 0 || p.folders[n-1].Folder(p.folders[n-1].table) != path.Dir(file.Key) {
+				p.folders = append(p.folders, folder{table: table.Name, Partition: partition})
+			}
+			last := &p.folders[len(p.folders)-1]
+			last.files = append(last.files, file)
+		}
+	}
+	return p, nil
+}
+
+// errOvertaken says that another rewrite came first, so the plan must be made again.
+var errOvertaken = errors.New("another compaction or expiry changed the lake")
+
+// daysAgo returns a date in UTC.
+func daysAgo(days int) string { return time.Now().UTC().AddDate(0, 0, -days).Format(time.DateOnly) }
+
+// Change is one rewrite, done or planned.
+type Change struct {
+	Table string
+	lake.Partition
+	// Files and Bytes are what it removes.
+	Files, Bytes int64
+	// MergedBytes is the size of the file that it adds, or 0.
+	MergedBytes int64
+}
+
+func (f *folder) change(files []store.Object) (change Change, keys []string) {
+	change = Change{Table: f.table, Partition: f.Partition, Files: int64(len(files))}
+	for _, file := range files {
+		change.Bytes += file.Size
+		keys = append(keys, file.Key)
+	}
+	return change, keys
+}
+
+// Changes lists rewrites in their order.
+type Changes []Change
+
+func (c Changes) sum() string {
+	var files, bytes int64
+	for _, change := range c {
+		files, bytes = files+change.Files, bytes+change.Bytes
+	}
+	return fmt.Sprintf("%s (%s)", render.Counted(files, "file"), render.Counted(bytes, "byte"))
+}
+
+func (c Changes) print(p *render.Printer, note string) error {
+	table := &render.Table{Columns: []render.Column{
+		{Name: "table"}, {Name: "campaign"}, {Name: "date"}, {Name: "files", Kind: render.AsCount}, {Name: "bytes", Kind: render.AsCount},
+		{Name: "merged_bytes", Kind: render.AsCount, DataOnly: len(c) == 0 || c[0].MergedBytes == 0},
+	}}
+	for _, change := range c {
+		var merged any
+		if change.MergedBytes > 0 {
+			merged = change.MergedBytes
+		}
+		table.Rows = append(table.Rows, []any{change.Table, change.Campaign, change.Date, change.Files, change.Bytes, merged})
+	}
+	if len(c) > 0 || !p.ForPeople() {
+		if err := p.Table(table); err != nil {
+			return err
+		}
+	}
+	p.Note("%s", note)
+	return nil
+}
