@@ -34,6 +34,5 @@ func newCommand() *cobra.Command {
 	cluster.Flags(cmd.Flags())
 	routes.Flags(cmd.Flags())
 	cobra.CheckErr(cmd.MarkFlagRequired("brokers"))
-	cobra.CheckErr(cmd.MarkFlagRequired("lake"))
 	return cmd
 }

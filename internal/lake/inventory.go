@@ -17,6 +17,9 @@ import (
 // ErrStray says that no commit or rewrite put a file in its table.
 var ErrStray = errors.New("no commit or compaction put it there")
 
+// maxMissing keeps one wild name from sending a reader after billions of commits.
+const maxMissing = 10_000
+
 var (
 	fileName   = regexp.MustCompile(`^([0-9a-f]{32}|merged)-(\d{1,18})\.parquet$`)
 	commitName = regexp.MustCompile(`^` + commitsFolder + `/([0-9a-f]{32})/(0|[1-9]\d{0,17})$`)
@@ -89,19 +92,19 @@ func Settled(ctx context.Context, s store.Store, listing Listing, grace time.Dur
 	return settled, nil
 }
 
-// ListCommits returns the numbers of every stream's commits, in rising order.
-func ListCommits(ctx context.Context, s store.Store) (map[schema.StreamID][]int64, error) {
+// ListCommits returns how many commits each stream has, or should have: one more than
+// its highest number. A listing can miss a commit that is made meanwhile and see the next.
+func ListCommits(ctx context.Context, s store.Store) (map[schema.StreamID]int64, error) {
 	objects, err := s.List(ctx, commitsFolder)
-	streams := map[schema.StreamID][]int64{}
+	counts := map[schema.StreamID]int64{}
 	for _, object := range objects {
 		var id schema.StreamID
 		if name := commitName.FindStringSubmatch(object.Key); name != nil && id.UnmarshalText([]byte(name[1])) == nil {
 			number, _ := strconv.ParseInt(name[2], 10, 64)
-			streams[id] = append(streams[id], number)
+			if counts[id] = max(counts[id], number+1); number > int64(len(objects))+maxMissing {
+				return nil, fmt.Errorf("%s/%s: %w: most of the commits before it are missing", s, object.Key, schema.ErrCorrupt)
+			}
 		}
 	}
-	for _, numbers := range streams {
-		slices.Sort(numbers)
-	}
-	return streams, err
+	return counts, err
 }

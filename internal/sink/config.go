@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/wavelake/wavelake/internal/lake"
+	"github.com/wavelake/wavelake/internal/store"
 	"github.com/wavelake/wavelake/pkg/schema"
 )
 
@@ -41,7 +42,7 @@ func (c Config) withDefaults() Config {
 // Flags binds c to its flags. Fields that are set already become the defaults.
 func (c *Config) Flags(flags *pflag.FlagSet) {
 	*c = c.withDefaults()
-	flags.StringVar(&c.Lake, "lake", c.Lake, "the lake's `URL`: a folder, or s3://BUCKET/PREFIX")
+	store.Flag(flags, &c.Lake)
 	flags.DurationVar(&c.FlushInterval, "flush-interval", c.FlushInterval, "commit a stream once it has buffered for this long")
 	flags.Int64Var(&c.FlushBytes, "flush-bytes", c.FlushBytes, "commit a stream once it has buffered this much")
 	flags.Int64Var(&c.MemoryBytes, "memory-bytes", c.MemoryBytes, "buffer at most this much for all streams together")

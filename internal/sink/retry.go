@@ -17,22 +17,23 @@ import (
 
 // retrier rides out the store's errors: a full disk or an outage only delays the sink.
 type retrier struct {
-	log      *slog.Logger
-	warn     rate.Sometimes
-	failures prometheus.Counter
+	log         *slog.Logger
+	warn        rate.Sometimes
+	failures    prometheus.Counter
+	longestWait time.Duration
 
 	retrying atomic.Int64
 	last     atomic.Pointer[error]
 }
 
 func newRetrier(log *slog.Logger, failures prometheus.Counter) *retrier {
-	return &retrier{log: log, failures: failures, warn: rate.Sometimes{First: 3, Interval: 10 * time.Second}}
+	return &retrier{log: log, failures: failures, longestWait: 3 * time.Second, warn: rate.Sometimes{First: 3, Interval: 10 * time.Second}}
 }
 
 // do calls try until it succeeds, ctx ends, or it finds something in the lake that
 // no later try could read.
 func (r *retrier) do(ctx context.Context, try func() error) error {
-	for tries, wait := 0, 20*time.Millisecond; ; tries, wait = tries+1, min(2*wait, 3*time.Second) {
+	for tries, wait := 0, r.longestWait/128; ; tries, wait = tries+1, min(2*wait, r.longestWait) {
 		err := try()
 		switch {
 		case err == nil, errors.Is(err, schema.ErrCorrupt), errors.Is(err, schema.ErrNewerVersion):

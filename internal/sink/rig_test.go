@@ -2,13 +2,11 @@ package sink
 
 import (
 	"context"
-	"encoding/json"
 	"log/slog"
 	"sync"
 	"testing"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/wavelake/wavelake/internal/kafka"
 	"github.com/wavelake/wavelake/internal/kafka/kafkatest"
@@ -35,28 +33,9 @@ func newRig(t testing.TB) *rig {
 // withNewKafka returns a rig with the same lake, and no memory of any offset.
 func (r *rig) withNewKafka() *rig { return &rig{r.t, kafkatest.Config(r.t), r.store} }
 
-func (r *rig) record(batch *schema.Batch) *kgo.Record {
-	span, _ := json.Marshal(batch.Header)
-	return &kgo.Record{Value: sinktest.Encode(r.t, batch), Headers: []kgo.RecordHeader{{Key: "span", Value: span}}}
-}
-
 func (r *rig) send(partition int32, batches ...*schema.Batch) {
 	r.t.Helper()
-	var records []*kgo.Record
-	for _, batch := range batches {
-		records = append(records, r.record(batch))
-	}
-	r.sendRecords(partition, records...)
-}
-
-func (r *rig) sendRecords(partition int32, records ...*kgo.Record) {
-	r.t.Helper()
-	for _, record := range records {
-		record.Topic, record.Partition = r.kafka.Topic(kafka.Decoded), partition
-	}
-	if err := kafkatest.Client(r.t, r.kafka).ProduceSync(r.t.Context(), records...).FirstErr(); err != nil {
-		r.t.Fatal(err)
-	}
+	sinktest.Send(r.t, r.kafka, partition, sinktest.Records(r.t, batches...)...)
 }
 
 func (r *rig) head(source *sinktest.Source) *lake.Commit {

@@ -73,16 +73,16 @@ func readHistory(ctx context.Context, s store.Store, report *Report) (*history, 
 	return h, nil
 }
 
-// readChains returns each stream's commits, with nil for those that are damaged.
-func readChains(ctx context.Context, s store.Store, ids []schema.StreamID, numbers map[schema.StreamID][]int64, report *Report) ([][]*lake.Commit, error) {
+// readChains returns each stream's commits, with nil for those that are damaged or missing.
+func readChains(ctx context.Context, s store.Store, ids []schema.StreamID, counts map[schema.StreamID]int64, report *Report) ([][]*lake.Commit, error) {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelReads)
 	chains := make([][]*lake.Commit, len(ids))
 	for i, id := range ids {
-		chains[i] = make([]*lake.Commit, len(numbers[id]))
-		for j, number := range numbers[id] {
+		chains[i] = make([]*lake.Commit, counts[id])
+		for number := range counts[id] {
 			group.Go(func() (err error) {
-				chains[i][j], err = lake.ReadCommit(ctx, s, id, number)
+				chains[i][number], err = lake.ReadCommit(ctx, s, id, number)
 				return report.unreadable("stream "+id.String(), err)
 			})
 		}
@@ -106,10 +106,7 @@ func (h *history) addStream(chain []*lake.Commit, report *Report) {
 			continue
 		}
 		subject := "stream " + c.StreamID.String()
-		switch {
-		case c.Number != last.Number+1:
-			report.fault(subject, "commit %d is missing or damaged", last.Number+1)
-		case c.Start != last.End:
+		if c.Number == last.Number+1 && c.Start != last.End {
 			report.fault(subject, "commit %d starts at %+v, and the one before ends at %+v", c.Number, c.Start, last.End)
 		}
 		if c.Counts.After(c.Start) != c.End {

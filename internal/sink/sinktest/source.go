@@ -5,7 +5,6 @@ package sinktest
 import (
 	"fmt"
 	"strings"
-	"testing"
 	"time"
 
 	"github.com/wavelake/wavelake/pkg/pcs"
@@ -91,14 +90,4 @@ func (s *Source) Cut(attempt, size uint64) (batches []*schema.Batch) {
 		batches = append(batches, s.Batch(attempt, from/size, from, min(from+size, s.Length)))
 	}
 	return batches
-}
-
-// Encode returns a batch as the value of a record.
-func Encode(t testing.TB, batch *schema.Batch) []byte {
-	t.Helper()
-	value, err := new(schema.BatchEncoder).Append(nil, batch)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return value
 }

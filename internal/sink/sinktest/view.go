@@ -30,7 +30,8 @@ type ProfileRow struct {
 	Samples    int64  `parquet:"samples"`
 }
 
-type sampleRow struct {
+// SampleRow is the key of a row of samples.
+type SampleRow struct {
 	StreamID string `parquet:"stream_id"`
 	Index    int64  `parquet:"sample_index"`
 }
@@ -56,15 +57,15 @@ func (v Views) Of(id string) *View {
 func Read(t testing.TB, s store.Store) Views {
 	t.Helper()
 	v := Views{}
-	each(t, s, schema.Ledger, func(r tablefile.LedgerRow) { v.Of(r.StreamID).Ledger = append(v.Of(r.StreamID).Ledger, r) })
-	each(t, s, schema.Profile, func(r ProfileRow) { v.Of(r.StreamID).Profile = append(v.Of(r.StreamID).Profile, r) })
-	each(t, s, schema.Samples, func(r sampleRow) { v.Of(r.StreamID).Samples = append(v.Of(r.StreamID).Samples, r.Index) })
-	each(t, s, schema.Dispatches, func(r dispatchRow) { v.Of(r.StreamID).Dispatches = append(v.Of(r.StreamID).Dispatches, r.ID) })
-	each(t, s, schema.Kernels, func(r tablefile.KernelRow) { v.Of(r.StreamID).Kernels = append(v.Of(r.StreamID).Kernels, r.KernelID) })
-	each(t, s, schema.CodeObjects, func(r tablefile.CodeObjectRow) {
+	Each(t, s, schema.Ledger, func(r tablefile.LedgerRow) { v.Of(r.StreamID).Ledger = append(v.Of(r.StreamID).Ledger, r) })
+	Each(t, s, schema.Profile, func(r ProfileRow) { v.Of(r.StreamID).Profile = append(v.Of(r.StreamID).Profile, r) })
+	Each(t, s, schema.Samples, func(r SampleRow) { v.Of(r.StreamID).Samples = append(v.Of(r.StreamID).Samples, r.Index) })
+	Each(t, s, schema.Dispatches, func(r dispatchRow) { v.Of(r.StreamID).Dispatches = append(v.Of(r.StreamID).Dispatches, r.ID) })
+	Each(t, s, schema.Kernels, func(r tablefile.KernelRow) { v.Of(r.StreamID).Kernels = append(v.Of(r.StreamID).Kernels, r.KernelID) })
+	Each(t, s, schema.CodeObjects, func(r tablefile.CodeObjectRow) {
 		v.Of(r.StreamID).CodeObjects = append(v.Of(r.StreamID).CodeObjects, r.CodeObjectID)
 	})
-	each(t, s, schema.Streams, func(r tablefile.StreamRow) { v.Of(r.StreamID).Streams++ })
+	Each(t, s, schema.Streams, func(r tablefile.StreamRow) { v.Of(r.StreamID).Streams++ })
 	for id, view := range v {
 		for table, keys := range map[string][]int64{"samples": view.Samples, "dispatches": view.Dispatches, "kernels": view.Kernels, "code_objects": view.CodeObjects} {
 			if slices.Sort(keys); len(slices.Compact(slices.Clone(keys))) != len(keys) {
@@ -81,7 +82,8 @@ func Read(t testing.TB, s store.Store) Views {
 	return v
 }
 
-func each[R any](t testing.TB, s store.Store, table *schema.Table, do func(R)) {
+// Each calls do for every row of every file of a table.
+func Each[R any](t testing.TB, s store.Store, table *schema.Table, do func(R)) {
 	t.Helper()
 	objects, err := s.List(context.Background(), table.Name)
 	if err != nil {
