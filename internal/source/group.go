@@ -106,6 +106,9 @@ func (g *grouper) capture(f *file) Input {
 		path, parts = filepath.Dir(f.path), g.family(f)
 	}
 	return g.input(path, parts, func(ctx context.Context, files infile.Opener, out chunker.Output) error {
+		if f.kind == captureFile && f.size == 0 {
+			return fmt.Errorf("%s: the file is empty", f.path)
+		}
 		return capture.Read(ctx, files, pathsOf(parts), out)
 	})
 }
