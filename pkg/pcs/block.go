@@ -1,106 +1,105 @@
 package pcs
 
-// blockRows keeps a block's records and scratch space in the L1 cache.
-const blockRows = 256
+// blockRows keeps a block's scratch space in the L1 cache.
+const blockRows = 512
 
-// block is a list of valid samples that wait to be decoded together. Making the list
-// is the only step that follows the stream's order, so the others run at full
-// width however short the runs are and wherever the invalid samples lie.
+// block is a group of rows on their way to the columns. A scan follows the stream's
+// order and does what depends on it. A flush does the rest a column at a time, so it
+// runs at full width however short the runs are and wherever the invalid samples lie.
 //
-// Each step has a portable form here, and a twin in kernels_amd64.s.
+// Each step has a portable form here, and a twin in kernels_amd64.go.
 type block struct {
 	buf    []byte
+	dst    *Columns
 	layout *layout
 	slots  *slotTable
 	code   *codeMap
-	// done counts the rows of the columns before the block, and rows those in it.
-	done, rows int
+	// The columns have room for limit rows. The block's rows follow the first done.
+	limit, done, rows int
 
-	// For each row: where its record starts in buf, and its dispatch's number.
-	at       [blockRows]int
-	dispatch [blockRows]uint32
-	// words holds the records' bit fields, on their way to the columns.
-	words [numWords][blockRows]uint32
+	// words holds the records' bit fields. Vector stores may pass the last row.
+	words  [numWords][blockRows + 8]uint32
+	vector vectorScratch
 }
 
-// flush decodes the listed samples into the spare capacity of dst.
-func (b *block) flush(dst *Columns) {
+// room returns how many rows the block may have.
+func (b *block) room() int { return min(blockRows, b.limit-b.done) }
+
+// scanPortable adds the valid samples among the records from at to end until the block
+// is full, and returns where it stopped. It fills the columns that are whole words,
+// with the PC in place of the offset, and copies the bit fields to b.words.
+func (b *block) scanPortable(at, end int, device uint32, index uint64) (next int) {
+	l, c, from, to := b.layout, b.dst, b.done, b.done+b.room()
+	indexes, times, pcs, masks := c.Index[from:to], c.Timestamp[from:to], c.CodeObjectOffset[from:to], c.ExecMask[from:to]
+	xs, ys, zs := c.WorkgroupX[from:to], c.WorkgroupY[from:to], c.WorkgroupZ[from:to]
+	for ; at < end && b.rows < len(indexes); at, index = at+RecordSize, index+1 {
+		record, i := (*[RecordSize]byte)(b.buf[at:]), b.rows
+		pc := le.Uint64(record[atPC:])
+		if pc == 0 && l.needsPC || le.Uint32(record[atWords+4*data:])&l.validMask != l.validWant {
+			continue
+		}
+		for word := range b.words {
+			b.words[word][i] = le.Uint32(record[atWords+4*word:])
+		}
+		pcs[i] = pc - overshoot*uint64(bit(b.words[data1][i]&l.overshot != 0))
+		indexes[i], times[i], masks[i] = index, le.Uint64(record[atTimestamp:]), le.Uint64(record[atExecMask:])
+		xs[i], ys[i], zs[i] = le.Uint32(record[atWorkgroup:]), le.Uint32(record[atWorkgroup+4:]), le.Uint32(record[atWorkgroup+8:])
+		b.attribute(i, device, le.Uint64(record[atKey:]))
+		b.rows++
+	}
+	return at
+}
+
+// attribute fills the dispatch columns of a row.
+func (b *block) attribute(row int, device uint32, key uint64) {
+	_, s := b.slots.find(device, key)
+	c, i := b.dst, b.done+row
+	c.DispatchID[i], c.CorrelationID[i], c.ExternalCorrelationID[i], c.Tag[i] = s.id, s.correlationID, s.externalID, s.tag
+}
+
+// flush finishes the block's rows and starts another block.
+func (b *block) flush() {
 	if b.rows == 0 {
 		return
 	}
-	from, to, l := b.done, b.done+b.rows, b.layout
-	b.transpose(dst)
-	b.attribute(dst)
-
-	pcs := dst.CodeObjectOffset[from:to]
-	if l.overshot != 0 {
-		for i, word := range b.words[data1][:b.rows] {
-			pcs[i] -= overshoot * uint64(bit(word&l.overshot != 0))
-		}
-	}
-	b.code.resolve(pcs, dst.CodeObjectID[from:to])
-
-	for i, column := range dst.bytes() {
+	l, c, from, to := b.layout, b.dst, b.done, b.done+b.rows
+	b.resolve(c.CodeObjectOffset[from:to], c.CodeObjectID[from:to])
+	columns := c.bytes()
+	for i := range columns {
 		if f := l.fields[i]; f.width != 0 {
-			extractBytes((*column)[from:to], &b.words[f.word], f)
+			b.extractBytes((*columns[i])[from:to], f)
 		}
 	}
 	if l.pipes != nil {
-		translate(dst.InstType[from:to], &l.publicInstType)
-		translate(dst.StallReason[from:to], &l.publicReason)
-		extractPipes(dst.ArbIssue[from:to], &b.words[l.arbIssue.word], l.arbIssue, &l.publicPipes)
-		extractPipes(dst.ArbStall[from:to], &b.words[l.arbStall.word], l.arbStall, &l.publicPipes)
+		translate(c.InstType[from:to], &l.publicInstType)
+		translate(c.StallReason[from:to], &l.publicReason)
+		b.extractPipes(c.ArbIssue[from:to], l.arbIssue)
+		b.extractPipes(c.ArbStall[from:to], l.arbStall)
 	}
 	b.done, b.rows = to, 0
 }
 
-// scanPortable lists the valid samples among the records from at to end, until the
-// block has len(indexes) rows, and returns where it stopped.
-func (b *block) scanPortable(indexes []uint64, at, end int, device uint32, index uint64) (next int) {
-	l, row := b.layout, b.rows
-	for ; at < end && row < len(indexes); at, index = at+RecordSize, index+1 {
-		record := (*[RecordSize]byte)(b.buf[at:])
-		if le.Uint64(record[atPC:]) >= l.minPC && le.Uint32(record[atWords+4*data:])&l.validMask == l.validWant {
-			indexes[row], b.at[row] = index, at
-			b.dispatch[row] = *b.slots.find(device, le.Uint64(record[atKey:]))
-			row++
-		}
-	}
-	b.rows = row
-	return at
-}
-
-// transposePortable copies the whole-word fields of the rows from first on to their
-// columns, with the raw PC as the offset, and their bit fields to b.words.
-func (b *block) transposePortable(dst *Columns, first int) {
-	from, to := b.done, b.done+b.rows
-	pcs, masks, times := dst.CodeObjectOffset[from:to], dst.ExecMask[from:to], dst.Timestamp[from:to]
-	xs, ys, zs := dst.WorkgroupX[from:to], dst.WorkgroupY[from:to], dst.WorkgroupZ[from:to]
-	for i := first; i < b.rows; i++ {
-		record := (*[RecordSize]byte)(b.buf[b.at[i]:])
-		pcs[i], masks[i], times[i] = le.Uint64(record[atPC:]), le.Uint64(record[atExecMask:]), le.Uint64(record[atTimestamp:])
-		xs[i], ys[i], zs[i] = le.Uint32(record[atWorkgroup:]), le.Uint32(record[atWorkgroup+4:]), le.Uint32(record[atWorkgroup+8:])
-		for word := range b.words {
-			b.words[word][i] = le.Uint32(record[atWords+4*word:])
-		}
+// resolvePortable turns each PC into an offset, in place, and gives its code object.
+func (b *block) resolvePortable(pcs []uint64, ids []uint32) {
+	for i, pc := range pcs {
+		s := b.code.spanOf(pc)
+		pcs[i], ids[i] = s.offsetOf(pc), s.id
 	}
 }
 
-// attributePortable fills the dispatch columns of the rows from first on.
-func (b *block) attributePortable(dst *Columns, first int) {
-	from, to := b.done, b.done+b.rows
-	ids, tags := dst.DispatchID[from:to], dst.Tag[from:to]
-	correlations, externals := dst.CorrelationID[from:to], dst.ExternalCorrelationID[from:to]
-	for i := first; i < b.rows; i++ {
-		s := &b.slots.log[b.dispatch[i]]
-		ids[i], correlations[i], externals[i], tags[i] = s.id, s.correlationID, s.externalID, s.tag
-	}
-}
-
-func extractBytesPortable(dst []uint8, words []uint32, f bitField) {
-	low, mask := f.low&31, uint8(f.mask())
-	for i, word := range words[:len(dst)] {
+// extractBytesPortable fills dst, from row first on, with a bit field.
+func (b *block) extractBytesPortable(dst []uint8, f bitField, first int) {
+	dst, low, mask := dst[first:], f.low&31, uint8(f.mask())
+	for i, word := range b.words[f.word][first:][:len(dst)] {
 		dst[i] = uint8(word>>low) & mask
+	}
+}
+
+// extractPipesPortable fills dst, from row first on, with a public arbiter mask.
+func (b *block) extractPipesPortable(dst []uint16, f bitField, first int) {
+	dst, low, mask, public := dst[first:], f.low&31, f.mask(), &b.layout.publicPipes.whole
+	for i, word := range b.words[f.word][first:][:len(dst)] {
+		dst[i] = public[word>>low&mask%(1<<NumPipes)]
 	}
 }
 
@@ -108,12 +107,5 @@ func extractBytesPortable(dst []uint8, words []uint32, f bitField) {
 func translatePortable(values []uint8, public *[32]uint8) {
 	for i, raw := range values {
 		values[i] = public[raw%32]
-	}
-}
-
-func extractPipesPortable(dst []uint16, words []uint32, f bitField, public *pipeTable) {
-	low, mask := f.low&31, f.mask()
-	for i, word := range words[:len(dst)] {
-		dst[i] = public.whole[word>>low&mask%(1<<NumPipes)]
 	}
 }

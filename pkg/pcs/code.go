@@ -6,22 +6,24 @@ import (
 	"sort"
 )
 
-// span is a range of addresses that resolve alike. The assembly needs it to be 32 bytes.
+// span is a range of addresses: a code object, or with id 0 a gap between them.
 type span struct {
 	start uint64
 	// extent is the last address less the first, so one span can cover them all.
 	extent uint64
-	// base and id are 0 between code objects, which leaves the PC as the offset.
-	base uint64
-	id   uint32
+	id     uint32
 }
 
 func (s *span) last() uint64 { return s.start + s.extent }
 
-const (
-	pageBits = 12
-	hintBits = 10
-)
+func (s *span) offsetOf(pc uint64) uint64 {
+	if s.id == 0 {
+		return pc
+	}
+	return pc - s.start
+}
+
+const pageBits, hintBits = 12, 8
 
 // codeMap resolves PCs.
 type codeMap struct {
@@ -31,13 +33,14 @@ type codeMap struct {
 	spans []span
 	// hints holds the span last found for each hash of a page number.
 	hints [1 << hintBits]uint32
+	hot   hotCode
 }
 
 func (m *codeMap) load(id uint32, base, size uint64) {
 	if id == 0 || size == 0 {
 		return
 	}
-	object := span{start: base, extent: min(size-1, math.MaxUint64-base), base: base, id: id}
+	object := span{start: base, extent: min(size-1, math.MaxUint64-base), id: id}
 	if from, to := m.overlap(object); to == from+1 && m.loaded[from] == object {
 		return
 	}
@@ -67,7 +70,7 @@ func (m *codeMap) prepare() {
 	if len(m.spans) > 0 {
 		return
 	}
-	clear(m.hints[:])
+	*m = codeMap{loaded: m.loaded, spans: m.spans}
 	var next uint64
 	for _, object := range m.loaded {
 		if object.start > next {
@@ -80,16 +83,11 @@ func (m *codeMap) prepare() {
 	}
 }
 
-// resolvePortable turns each PC into an offset, in place, and gives its code object.
-func (m *codeMap) resolvePortable(pcs []uint64, ids []uint32) {
-	ids = ids[:len(pcs)]
-	for i, pc := range pcs {
-		hint := &m.hints[pc>>pageBits*goldenRatio>>(64-hintBits)]
-		s := &m.spans[*hint]
-		if pc-s.start > s.extent {
-			*hint = uint32(sort.Search(len(m.spans), func(i int) bool { return m.spans[i].start > pc }) - 1)
-			s = &m.spans[*hint]
-		}
-		pcs[i], ids[i] = pc-s.base, s.id
+func (m *codeMap) spanOf(pc uint64) *span {
+	hint := &m.hints[uint32(pc>>pageBits)*slotHash>>(32-hintBits)]
+	if s := &m.spans[*hint]; pc-s.start <= s.extent {
+		return s
 	}
+	*hint = uint32(sort.Search(len(m.spans), func(i int) bool { return m.spans[i].start > pc }) - 1)
+	return &m.spans[*hint]
 }

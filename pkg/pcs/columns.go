@@ -70,22 +70,25 @@ func (c *Columns) Resize(n int) {
 }
 
 func (c *Columns) setCap(n int) {
+	bytes := c.bytes()
 	setCap(n, c.wide())
 	setCap(n, c.words())
 	setCap(n, c.masks())
-	setCap(n, c.bytes()[:])
+	setCap(n, bytes[:])
 }
 
 func (c *Columns) setLen(n int) {
+	bytes := c.bytes()
 	setLen(n, c.wide())
 	setLen(n, c.words())
 	setLen(n, c.masks())
-	setLen(n, c.bytes()[:])
+	setLen(n, bytes[:])
 }
 
 // capacity returns how many samples every column has room for.
 func (c *Columns) capacity() int {
-	return min(minCap(c.wide()), minCap(c.words()), minCap(c.masks()), minCap(c.bytes()[:]))
+	bytes := c.bytes()
+	return min(minCap(c.wide()), minCap(c.words()), minCap(c.masks()), minCap(bytes[:]))
 }
 
 func (c *Columns) wide() []*[]uint64 {
@@ -98,8 +101,8 @@ func (c *Columns) words() []*[]uint32 {
 
 func (c *Columns) masks() []*[]uint16 { return []*[]uint16{&c.ArbIssue, &c.ArbStall} }
 
-func (c *Columns) bytes() *[numByteFields]*[]uint8 {
-	return &[...]*[]uint8{
+func (c *Columns) bytes() [numByteFields]*[]uint8 {
+	return [...]*[]uint8{
 		waveInGroup: &c.WaveInGroup, chiplet: &c.Chiplet,
 		shaderEngine: &c.ShaderEngine, shaderArray: &c.ShaderArray, cuOrWGP: &c.CUOrWGP, simd: &c.SIMD, waveSlot: &c.WaveSlot,
 		pipe: &c.Pipe, workgroupSlot: &c.WorkgroupSlot, vm: &c.VM, hwQueue: &c.HWQueue, microengine: &c.Microengine,

@@ -1,21 +1,20 @@
+//go:build !amd64 || purego
+
 package pcs
 
-func (b *block) scan(indexes []uint64, at, end int, device uint32, index uint64) int {
-	return b.scanPortable(indexes, at, end, device, index)
+type (
+	vectorScratch struct{}
+	hotCode       struct{}
+)
+
+func (b *block) scan(at, end int, device uint32, index uint64) int {
+	return b.scanPortable(at, end, device, index)
 }
 
-func (b *block) transpose(dst *Columns) { b.transposePortable(dst, 0) }
+func (b *block) resolve(pcs []uint64, ids []uint32) { b.resolvePortable(pcs, ids) }
 
-func (b *block) attribute(dst *Columns) { b.attributePortable(dst, 0) }
+func (b *block) extractBytes(dst []uint8, f bitField) { b.extractBytesPortable(dst, f, 0) }
 
-func (m *codeMap) resolve(pcs []uint64, ids []uint32) { m.resolvePortable(pcs, ids) }
-
-func extractBytes(dst []uint8, words *[blockRows]uint32, f bitField) {
-	extractBytesPortable(dst, words[:], f)
-}
+func (b *block) extractPipes(dst []uint16, f bitField) { b.extractPipesPortable(dst, f, 0) }
 
 func translate(values []uint8, public *[32]uint8) { translatePortable(values, public) }
-
-func extractPipes(dst []uint16, words *[blockRows]uint32, f bitField, public *pipeTable) {
-	extractPipesPortable(dst, words[:], f, public)
-}

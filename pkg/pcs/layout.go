@@ -66,9 +66,9 @@ type byteFields [numByteFields]bitField
 type layout struct {
 	fields             byteFields
 	arbIssue, arbStall bitField
-	// A sample is valid if data&validMask == validWant and its PC is at least minPC.
+	// A sample is valid if data&validMask == validWant and, with needsPC, its PC is not 0.
 	validMask, validWant uint32
-	minPC                uint64
+	needsPC              bool
 	// overshot is the bit of data1 that says the PC is overshoot bytes too high.
 	overshot uint32
 	// The public value of each raw one. They are nil where the two are equal.
@@ -91,7 +91,10 @@ type pipeTable struct {
 	low, high [3][16]uint8
 }
 
-const overshoot = 8
+const (
+	overshootBits = 3
+	overshoot     = 1 << overshootBits
+)
 
 func gfx9Layout() layout {
 	return layout{
@@ -105,7 +108,7 @@ func gfx9Layout() layout {
 			instType: bitsOf(data, 6, 3), stallReason: bitsOf(data, 9, 7), waveCount: bitsOf(data1, 5, 0),
 		},
 		arbIssue: bitsOf(data, 17, 10), arbStall: bitsOf(data, 25, 18),
-		validMask: 1<<26 | 1, validWant: 1, minPC: 1,
+		validMask: 1<<26 | 1, validWant: 1, needsPC: true,
 		instTypes: []InstType{
 			InstVALU, InstMatrix, InstScalar, InstTex, InstLDS, InstFlat, InstExport, InstMessage,
 			InstBarrier, InstBranchNotTaken, InstBranchTaken, InstJump, InstOther, InstNoInst, InstNone, InstNone,
@@ -125,7 +128,7 @@ func gfx950Layout() layout {
 }
 
 func gfx11Layout() layout {
-	return layout{fields: byteFields{waveInGroup: bitsOf(place, 5, 0)}, minPC: 1}
+	return layout{fields: byteFields{waveInGroup: bitsOf(place, 5, 0)}, needsPC: true}
 }
 
 func gfx12Layout() layout {
@@ -142,7 +145,7 @@ func gfx12Layout() layout {
 			sampleCount: bitsOf(data2, 20, 15), dsCount: bitsOf(data2, 26, 21), kmCount: bitsOf(data2, 31, 27),
 		},
 		arbIssue: bitsOf(data1, 12, 6), arbStall: bitsOf(data1, 20, 14),
-		validMask: 1, validWant: 1, minPC: 1,
+		validMask: 1, validWant: 1, needsPC: true,
 		instTypes: []InstType{
 			InstVALU, InstScalar, InstTex, InstLDS, InstLDSDirect, InstExport, InstMessage, InstBarrier,
 			InstBranchNotTaken, InstBranchTaken, InstJump, InstOther, InstNoInst, InstDualVALU, InstFlat, InstMatrix,
@@ -193,7 +196,7 @@ var layouts = func() (all [Neutral + 1][Stochastic + 1]*layout) {
 		GFX9: gfx9Layout(), GFX950: gfx950Layout(), GFX11: gfx11Layout(),
 		GFX12: gfx12Layout(), GFX1250: gfx1250Layout(), Neutral: neutralLayout(),
 	} {
-		hostTrap := layout{minPC: stochastic.minPC}
+		hostTrap := layout{needsPC: stochastic.needsPC}
 		copy(hostTrap.fields[:waveIssued], stochastic.fields[:])
 		if arch == Neutral {
 			hostTrap.validMask = stochastic.validMask

@@ -68,7 +68,7 @@ func (p *Parser) Invalid() uint64 { return p.invalid }
 // bytes it consumed. It never grows dst: when dst is full it stops early with no
 // error, and the caller makes room and calls it again with buf[n:]. Room for
 // len(buf)/[RecordSize] rows is always enough. A call that can consume nothing for
-// lack of room returns [io.ErrShortBuffer].
+// lack of room returns [io.ErrShortBuffer]. It may overwrite dst's spare capacity.
 //
 // Any other error is an [*Error], and n is then the start of the bad packet. The
 // rows before it stand, and the parser is ready for another buffer.
@@ -77,10 +77,11 @@ func (p *Parser) Parse(dst *Columns, buf []byte) (n int, err error) {
 		p.slots.reset(0)
 	}
 	p.code.prepare()
-	b := block{buf: buf, slots: &p.slots, code: &p.code, done: dst.Len()}
-	limit := dst.capacity()
-	n, err = p.parse(&b, dst, limit)
-	b.flush(dst)
+	var b block
+	b.buf, b.dst, b.slots, b.code, b.limit, b.done = buf, dst, &p.slots, &p.code, dst.capacity(), dst.Len()
+	dst.setLen(b.limit)
+	n, err = p.parse(&b)
+	b.flush()
 	dst.setLen(b.done)
 
 	offset := p.offset + int64(n)
@@ -98,11 +99,11 @@ func (p *Parser) Parse(dst *Columns, buf []byte) (n int, err error) {
 	return n, nil
 }
 
-// parse walks b.buf until it ends or dst has limit rows.
-func (p *Parser) parse(b *block, dst *Columns, limit int) (at int, err error) {
+// parse walks b.buf until it ends or the columns are full.
+func (p *Parser) parse(b *block) (at int, err error) {
 	for len(b.buf)-at >= RecordSize {
 		if p.run.count == 0 {
-			if err := p.packet(b, dst, at); err != nil {
+			if err := p.packet(b.buf[at:]); err != nil {
 				return at, err
 			}
 			at += RecordSize
@@ -113,15 +114,14 @@ func (p *Parser) parse(b *block, dst *Columns, limit int) (at int, err error) {
 			return at, fmt.Errorf("%w %d for device %d", ErrUnknownArch, p.archOf(p.run.device), p.run.device)
 		}
 		if l != b.layout || b.rows == blockRows {
-			b.flush(dst)
+			b.flush()
 			b.layout = l
 		}
-		room := min(blockRows, limit-b.done)
-		if b.rows == room {
+		if b.rows == b.room() {
 			return at, nil
 		}
 		records := int(min(p.run.count, uint64((len(b.buf)-at)/RecordSize)))
-		at = p.samples(b, dst, at, at+records*RecordSize, room)
+		at = p.samples(b, at, at+records*RecordSize)
 	}
 	if at < len(b.buf) {
 		return at, fmt.Errorf("%w: %d bytes are left, want %d", ErrTruncated, len(b.buf)-at, RecordSize)
@@ -129,10 +129,10 @@ func (p *Parser) parse(b *block, dst *Columns, limit int) (at int, err error) {
 	return at, nil
 }
 
-// samples adds the records from at to end to the block, until it has room rows.
-func (p *Parser) samples(b *block, dst *Columns, at, end, room int) (next int) {
+// samples adds the records from at to end to the block, until it is full.
+func (p *Parser) samples(b *block, at, end int) (next int) {
 	before := b.rows
-	next = b.scan(dst.Index[b.done:b.done+room], at, end, p.run.device, p.index)
+	next = b.scan(at, end, p.run.device, p.index)
 	records := uint64(next-at) / RecordSize
 	p.run.count -= records
 	p.index += records
@@ -140,26 +140,22 @@ func (p *Parser) samples(b *block, dst *Columns, at, end, room int) (next int) {
 	return next
 }
 
-// packet applies the packet that starts at byte at.
-func (p *Parser) packet(b *block, dst *Columns, at int) error {
-	packet := (*[RecordSize]byte)(b.buf[at:])
+// packet applies the packet that starts rest.
+func (p *Parser) packet(rest []byte) error {
+	packet := (*[RecordSize]byte)(rest)
 	switch kind := le.Uint32(packet[:]); kind {
 	case typeDispatch:
 		d := dispatchOf(packet)
 		if d.QueueSize == 0 || d.QueueSize > MaxQueueSize {
 			return fmt.Errorf("%w %d, want 1 to %d", ErrQueueSize, d.QueueSize, MaxQueueSize)
 		}
-		if p.slots.full() {
-			b.flush(dst) // The block refers to dispatches by number.
-			p.slots.compact()
-		}
-		p.slots.put(slot{d.ID, d.CorrelationID, d.ExternalCorrelationID, d.Tag, d.Device, d.Key()})
+		p.slots.put(slot{d.ID, d.CorrelationID, d.ExternalCorrelationID, d.Key(), d.Tag, d.Device})
 	case typeUpcoming:
 		r := runOf(packet)
 		if r.method != HostTrap && r.method != Stochastic {
 			return fmt.Errorf("%w %d, want 1 (host trap) or 2 (stochastic)", ErrUnknownMethod, r.method)
 		}
-		if left := uint64(len(b.buf)-at)/RecordSize - 1; r.count > left {
+		if left := uint64(len(rest))/RecordSize - 1; r.count > left {
 			return fmt.Errorf("%w: %d announced, %d follow", ErrOverrun, r.count, left)
 		}
 		p.run = r

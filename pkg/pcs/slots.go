@@ -7,66 +7,78 @@ import "math/bits"
 // unattributed. That bounds its memory, whatever the packets claim.
 const KeptSlots = 1 << 16
 
-// slot is a dispatch in the slot that it took. The assembly reads the first 32
-// bytes as one vector.
+// slot is a dispatch in the slot that it took. The assembly loads neighbouring
+// fields together, so their order matters.
 type slot struct {
-	id, correlationID, externalID uint64
-	tag, device                   uint32
-	key                           uint64
+	id, correlationID, externalID, key uint64
+	tag, device                        uint32
 }
 
-// superseded is the key of a dispatch whose slot has been taken again.
-const superseded = ^uint64(0)
+// slotWords is the size of a slot in 64-bit words.
+const slotWords = 5
 
-// goldenRatio spreads keys that count up evenly over a table.
-const goldenRatio = 0x9E3779B97F4A7C15
+// noKey marks a dispatch whose slot has been taken again, and the absence of one.
+const noKey = ^uint64(0)
+
+// Odd multipliers for the parts of a key. The first is the golden ratio, which spreads
+// the slots of a ring evenly.
+const (
+	slotHash     = 0x9E3779B1
+	doorbellHash = 0x85EBCA6B
+	deviceHash   = 0xC2B2AE35
+)
 
 // slotTable finds the latest dispatch of a device and key.
 type slotTable struct {
-	// log holds dispatches, oldest first. A dispatch keeps its number until the next
-	// compaction. Number 0 is all zeros, and is what an unattributed sample gets.
+	// log holds dispatches, oldest first, after one of zeros for unattributed samples.
 	log []slot
-	// index is a hash table, probed linearly, of numbers in log. 0 is empty.
+	// index is a hash table, probed linearly, of offsets in log in words. 0 is empty.
 	index []uint32
-	shift uint8
+	shift uint64
 	live  int
 }
 
-// find returns the place in index that holds the key, or else where it belongs.
-func (t *slotTable) find(device uint32, key uint64) *uint32 {
-	for i := (key + uint64(device)<<48) * goldenRatio >> (t.shift & 63); ; i = (i + 1) & uint64(len(t.index)-1) {
-		number := &t.index[i]
-		if s := &t.log[*number]; *number == 0 || s.key == key && s.device == device {
-			return number
+// home returns the first place in index to look for a key.
+func (t *slotTable) home(device uint32, key uint64) uint32 {
+	return (uint32(key)*slotHash + uint32(key>>32)*doorbellHash + device*deviceHash) >> (t.shift & 31)
+}
+
+// find returns a key's place in index and its dispatch, or an empty place and zeros.
+func (t *slotTable) find(device uint32, key uint64) (uint32, *slot) {
+	for i := t.home(device, key); ; i = (i + 1) & uint32(len(t.index)-1) {
+		if s := &t.log[t.index[i]/slotWords]; t.index[i] == 0 || s.key == key && s.device == device {
+			return i, s
 		}
 	}
 }
 
-// full reports whether compact must run before the next put.
-func (t *slotTable) full() bool { return len(t.log) == cap(t.log) || t.live == 2*KeptSlots }
-
 func (t *slotTable) put(s slot) {
-	number := t.find(s.device, s.key)
-	if *number == 0 {
-		t.live++
-	} else {
-		t.log[*number].key = superseded
+	if len(t.log) == cap(t.log) || t.live == 2*KeptSlots {
+		t.compact()
 	}
-	*number = uint32(len(t.log))
+	i, old := t.find(s.device, s.key)
+	if t.index[i] == 0 {
+		t.live++
+	}
+	old.key = noKey
+	// The newest dispatch takes its home, because samples are mostly of recent ones.
+	home := t.home(s.device, s.key)
+	t.index[i] = t.index[home]
+	t.index[home] = uint32(len(t.log) * slotWords)
 	t.log = append(t.log, s)
 }
 
-// compact drops superseded dispatches and makes room. What it forgets depends only
-// on the live slots, so a restored parser forgets exactly what the original does.
+// compact drops the dispatches that lost their slots, and makes room. What it forgets
+// depends only on the others, so a restored parser forgets what the original does.
 func (t *slotTable) compact() {
-	old, forget := t.log[1:], 0
+	old, forget := t.log, 0
 	if t.live == 2*KeptSlots {
 		forget = KeptSlots
 	}
 	t.reset(t.live - forget)
 	for _, s := range old {
 		switch {
-		case s.key == superseded:
+		case s.key == noKey:
 		case forget > 0:
 			forget--
 		default:
@@ -77,12 +89,11 @@ func (t *slotTable) compact() {
 
 // reset empties the table and sizes it for n slots, with half as many to spare.
 func (t *slotTable) reset(n int) {
-	room := n + n/2 + 64
-	if room > cap(t.log) {
-		width := bits.Len(uint(2*room + 256))
-		t.log, t.index, t.shift = make([]slot, 1, room), make([]uint32, 1<<width), uint8(64-width)
+	if room := n + n/2 + 64; room > cap(t.log) {
+		width := bits.Len(uint(2*room + 1024))
+		t.log, t.index, t.shift = make([]slot, room), make([]uint32, 1<<width), uint64(32-width)
 	} else {
 		clear(t.index)
 	}
-	t.log, t.live = t.log[:1], 0
+	t.log, t.live = append(t.log[:0], slot{key: noKey}), 0
 }

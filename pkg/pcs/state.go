@@ -46,8 +46,8 @@ func (p *Parser) AppendBinary(dst []byte) ([]byte, error) {
 
 	put(uint64(p.slots.live))
 	var last slot
-	for number, s := range p.slots.log {
-		if number > 0 && s.key != superseded {
+	for _, s := range p.slots.log {
+		if s.key != noKey {
 			put(uint64(s.device), s.key>>32, s.key&math.MaxUint32, uint64(s.tag),
 				step(last.id, s.id), step(last.correlationID, s.correlationID), step(last.externalID, s.externalID))
 			last = s
@@ -125,7 +125,7 @@ func (r *stateReader) codeObjects(m *codeMap) {
 	for i := range r.count(3) {
 		id, start := r.uint32(), r.uint64()
 		r.bad = r.bad || id == 0 || i > 0 && start <= m.loaded[i-1].last()
-		m.loaded = append(m.loaded, span{start: start, extent: r.upTo(math.MaxUint64 - start), base: start, id: id})
+		m.loaded = append(m.loaded, span{start: start, extent: r.upTo(math.MaxUint64 - start), id: id})
 	}
 }
 
