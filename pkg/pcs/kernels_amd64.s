@@ -22,6 +22,10 @@
 	PREFETCHT1 (R15) \
 	ADDQ       $const_RecordSize, R15
 
+// CLAIM fetches the part of a column that a later turn will write. The CPU's own
+// prefetcher does not keep up with this many columns once they outgrow the caches.
+#define CLAIM(column, size) PREFETCHT0 512(column)(CX*size)
+
 // COLUMN points r at the block's first row in a column. AX is the Columns and DX is b.done.
 #define COLUMN(column, size, r) \
 	MOVQ column(AX), r \
@@ -126,6 +130,13 @@ TEXT ·scanAVX2(SB), NOSPLIT, $24-56
 eight:
 	FETCH
 	FETCH
+	CLAIM(R8, 8)
+	CLAIM(R9, 8)
+	CLAIM(R10, 8)
+	CLAIM(R11, 8)
+	CLAIM(R12, 4)
+	CLAIM(R13, 4)
+	CLAIM(R14, 4)
 	VPBROADCASTQ sample-16(SP), Y0
 	VPADDQ       count<>+0(SB), Y0, Y1
 	VPADDQ       count<>+32(SB), Y0, Y2
@@ -287,6 +298,10 @@ TEXT ·attributeAVX2(SB), NOSPLIT, $0-25
 eight:
 	FETCH
 	FETCH
+	CLAIM(R8, 8)
+	CLAIM(R9, 8)
+	CLAIM(R10, 8)
+	CLAIM(R11, 4)
 	ATTRIBUTE(0, Y8, Y10)
 	ATTRIBUTE(4, Y9, Y11)
 
@@ -341,6 +356,7 @@ TEXT ·resolveAVX2(SB), NOSPLIT, $0-65
 
 eight:
 	FETCH
+	CLAIM(DI, 4)
 
 	// Y2 and Y3 = the PCs' low and high halves, in the order 0, 1, 4, 5, 2, 3, 6, 7.
 	VMOVDQU (SI)(CX*8), Y0
@@ -431,6 +447,7 @@ TEXT ·extractBytesAVX2(SB), NOSPLIT, $0-48
 
 sixtyFour:
 	FETCH
+	CLAIM(DI, 1)
 	THIRTY_TWO(0)
 	THIRTY_TWO(32)
 	ADDQ $64, CX
@@ -499,6 +516,7 @@ TEXT ·extractPipesAVX2(SB), NOSPLIT, $0-48
 
 sixteen:
 	FETCH
+	CLAIM(DI, 2)
 	SIXTEEN(0, Y0)
 	VPERMQ    $0xD8, Y0, Y0
 	VPXOR     Y2, Y2, Y2

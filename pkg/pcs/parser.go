@@ -3,6 +3,7 @@ package pcs
 import (
 	"fmt"
 	"io"
+	"unsafe"
 )
 
 // Parser decodes the packet stream of one process. Its state lasts across buffers.
@@ -63,6 +64,13 @@ func (p *Parser) SetIndex(index uint64) { p.index = index }
 // Invalid returns how many sample records have given no row, because the hardware
 // marked them invalid or never wrote them.
 func (p *Parser) Invalid() uint64 { return p.invalid }
+
+// MemorySize returns about how many bytes the parser holds. It takes constant time.
+func (p *Parser) MemorySize() int {
+	return int(unsafe.Sizeof(*p)) + sizeOf(p.slots.log) + sizeOf(p.slots.index) + sizeOf(p.code.loaded) + sizeOf(p.code.spans)
+}
+
+func sizeOf[T any](values []T) int { return cap(values) * int(unsafe.Sizeof(values[0])) }
 
 // Parse appends a row to dst for each valid sample in buf, and returns how many
 // bytes it consumed. It never grows dst: when dst is full it stops early with no

@@ -11,7 +11,8 @@ import (
 )
 
 // A saved state is the magic, a version byte, unsigned varints in the order in which
-// AppendBinary writes them, and the CRC-32C of all that.
+// AppendBinary writes them, and the CRC-32C of all that. Every version ends so, which
+// keeps damage from passing for a newer version.
 const (
 	stateMagic   = "PCSS"
 	stateVersion = 1
@@ -67,12 +68,12 @@ func (p *Parser) UnmarshalBinary(state []byte) error {
 	if len(state) < head+tail || !bytes.HasPrefix(state, []byte(stateMagic)) || state[head-1] == 0 {
 		return fmt.Errorf("%w: it does not start with %q and a version", ErrCorruptState, stateMagic)
 	}
-	if version := state[head-1]; version > stateVersion {
-		return fmt.Errorf("%w: version %d, want at most %d", ErrNewerState, version, stateVersion)
-	}
 	body := state[:len(state)-tail]
 	if crc32.Checksum(body, castagnoli) != le.Uint32(state[len(body):]) {
 		return fmt.Errorf("%w: wrong checksum", ErrCorruptState)
+	}
+	if version := state[head-1]; version > stateVersion {
+		return fmt.Errorf("%w: version %d, want at most %d", ErrNewerState, version, stateVersion)
 	}
 	var restored Parser
 	r := stateReader{rest: body[head:]}
