@@ -23,7 +23,7 @@ func startCluster(t *testing.T) {
 	_, port, _ := net.SplitHostPort(api)
 	start(t, tool(t, "kube-apiserver", "--etcd-servers", etcd, "--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--secure-port", port,
 		"--endpoint-reconciler-type=none", "--service-cluster-ip-range=10.0.0.0/24", "--tls-cert-file", certificate, "--tls-private-key-file", key,
-		"--service-account-issuer=https://127.0.0.1", "--service-account-key-file", key, "--service-account-signing-key-file", key,
+		"--service-account-issuer=https://127.0.0.1", "--service-account-key-file", certificate, "--service-account-signing-key-file", key,
 		"--token-auth-file", kafkatest.File(t, []byte("token,admin,admin,system:masters\n"))), syscall.SIGKILL)
 
 	t.Setenv("HOME", home)
