@@ -15,10 +15,8 @@ var ErrRounded = errors.New("a spreadsheet or another tool rounded its 64-bit nu
 // ExactDigits is how many digits of a number a spreadsheet keeps.
 const ExactDigits = 15
 
-var (
-	scientific = regexp.MustCompile(`^\d+([.,]\d+)?[eE][+-]?\d+$`)
-	wholeFloat = regexp.MustCompile(`^(\d+)\.0{1,2}$`)
-)
+// float matches a whole number as a tool that took it for a fraction writes it: 12.0 or 1.2E+01.
+var float = regexp.MustCompile(`^(?:(\d+)\.0{1,2}|(\d)(?:[.,](\d+))?[eE]\+?(\d+))$`)
 
 // Whole reads a whole number of at most limit.
 func Whole[T string | []byte](text T, limit uint64) (uint64, error) {
@@ -46,14 +44,21 @@ func unusualWhole(text string, limit uint64) (uint64, error) {
 		return value, nil
 	}
 	shown := strconv.Quote(Clean(text, 40))
-	float := wholeFloat.FindStringSubmatch(text)
+	if parts := float.FindStringSubmatch(text); parts != nil {
+		// It is exact if it spells every digit, and a float64 can hold them.
+		digits := parts[1] + parts[2] + parts[3]
+		exponent, _ := strconv.Atoi(parts[4])
+		if value, err = strconv.ParseUint(digits, 10, 53); err != nil || parts[4] != "" && exponent != len(parts[3]) {
+			return 0, fmt.Errorf("is %s: %w", shown, ErrRounded)
+		} else if value <= limit {
+			return value, nil
+		}
+	}
 	switch {
 	case text == "":
 		return 0, errors.New("is empty, want a number")
-	case float != nil && len(float[1]) <= ExactDigits:
-		return unusualWhole(float[1], limit)
-	case float != nil, scientific.MatchString(text), err != nil && len(text) == 20 && strings.HasPrefix(text, "18446744073709") && limit == math.MaxUint64:
-		return 0, fmt.Errorf("is %s: %w", shown, ErrRounded)
+	case err != nil && len(text) == 20 && strings.HasPrefix(text, "18446744073709") && limit == math.MaxUint64:
+		return 0, fmt.Errorf("is %s: %w", shown, ErrRounded) // a full mask, rounded up
 	case err == nil || errors.Is(err, strconv.ErrRange):
 		return 0, fmt.Errorf("is %s, want at most %d", shown, limit)
 	}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/text/runes"
@@ -207,7 +208,7 @@ func (c *Column) Uint(limit uint64) uint64 {
 	text := c.Text()
 	value, err := infile.Whole(text, limit)
 	if c.Fail(err); err == nil && !c.exact && len(text) > infile.ExactDigits {
-		c.noteLong(strings.TrimLeft(text, "0"))
+		c.noteLong(strconv.FormatUint(value, 10))
 	}
 	return value
 }

@@ -1,0 +1,61 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/wavelake/wavelake/internal/export"
+	"github.com/wavelake/wavelake/internal/query"
+	"github.com/wavelake/wavelake/internal/render"
+)
+
+func init() { register(newExportCommand) }
+
+func newExportCommand() *cobra.Command {
+	var (
+		lake   query.Config
+		filter query.Filter
+		format export.Format
+		path   string
+	)
+	cmd := &cobra.Command{
+		Use:   "export",
+		Short: "Write samples for pprof, or as rocprofv3 or aqlprofile would",
+		Example: "  wavelake export --lake ./lake --format pprof --out gpu.pb.gz\n" +
+			"  wavelake export --lake ./lake --format rocprofv3-csv --kernel gemm --out gemm.csv",
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			db, err := lake.Open(cmd.Context())
+			if err != nil {
+				return err
+			}
+			defer db.Close()
+			chosen, err := db.Choose(cmd.Context(), filter)
+			if err != nil {
+				return err
+			}
+			result, err := export.WriteFile(cmd.Context(), chosen, format, path)
+			if err != nil {
+				return err
+			}
+			// The file is the result, and may be standard output.
+			notes := render.New(cmd.ErrOrStderr(), cmd.ErrOrStderr(), render.FormatTable)
+			notes.Note("Wrote %s to %s.", render.Counted(result.Samples, "sample"), path)
+			for _, warning := range result.Warnings {
+				notes.Warn("%s", warning)
+			}
+			if format == export.Pprof {
+				chosen.Basis.Print(notes)
+			} else if lost := chosen.Basis.Lost; lost > 0 {
+				notes.Warn("The chosen streams lost %s.", render.Counted(lost, "sample"))
+			}
+			return nil
+		},
+	}
+	lake.Flags(cmd.Flags())
+	filter.Flags(cmd.Flags())
+	cmd.Flags().Var(&format, "format", "pprof, rocprofv3-csv or aqlprofile")
+	cmd.Flags().StringVar(&path, "out", "", "the `file` to write")
+	_ = cmd.MarkFlagRequired("format")
+	_ = cmd.MarkFlagRequired("out")
+	return cmd
+}
