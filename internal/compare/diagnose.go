@@ -113,12 +113,21 @@ func (d *diagnosis) slow(m, stall *measure) Finding {
 	case d.member.Method == schema.MethodHostTrap:
 		return d.finding(Slow, m, "Here %s. Host-trap samples count time and not cycles, so they cannot tell a low clock from other causes.", describeSlow(m))
 	case clock != nil && all != nil && clock.below(explainingScore) && math.Log1p(clock.relative()) < -math.Log1p(all.relative())/2:
-		return d.finding(Throttled, all, "Here %s, but not in more cycles: its clock is about %s below its peers'. Check its power and temperature.",
-			describeSlow(all), whole(-clock.relative()))
+		return d.throttled(all, clock)
 	case stall != nil:
 		return d.finding(Slow, m, "Here %s, with %s than on its peers%s.", describeSlow(m), moreTime(stall), inState(stall.State))
 	}
 	return d.finding(Slow, m, "Here %s than on its peers.", describeSlow(m))
+}
+
+func (d *diagnosis) throttled(time, clock *measure) Finding {
+	f := d.finding(Throttled, time, "Here %s, but not in more cycles: its clock is about %s below its peers'. Check its power and temperature.",
+		describeSlow(time), whole(-clock.relative()))
+	// Chiplets that idle while one finishes lower the cycles a second too.
+	if m := d.first(chipletMetric, func(m *measure) bool { return m.Score > hintScore && m.impact() > time.impact()/2 }); m != nil {
+		f.Detail += fmt.Sprintf(" Chiplet %d may be the cause instead: more samples would tell.", m.Part[0])
+	}
+	return f
 }
 
 // addWait looks at the time in collectives, where the rank that holds up the others waits least.

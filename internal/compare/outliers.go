@@ -24,6 +24,8 @@ const (
 	leastImpact = 0.01
 	// explainingScore is enough to explain a GPU that is already known to be slow.
 	explainingScore = 3.5
+	// hintScore is the least that is ever mentioned.
+	hintScore = 2.5
 )
 
 // OutlierOptions says where to look. The zero value looks at GPUs and chiplets.
@@ -136,7 +138,7 @@ func (s *Survey) measure(ctx context.Context, chosen *query.Selection) (map[int]
 	text := statement("outliers", variant{ComputeUnits: s.options.ComputeUnits, Timed: chosen.Basis.Timed()})
 	arguments := []any{
 		s.options.Collectives.argument(), sql.Named("fewest", fewestPeers),
-		sql.Named("time_spread", timeSpread), sql.Named("mix_spread", mixSpread), sql.Named("least_score", normalQuantile(falseAlarms)),
+		sql.Named("time_spread", timeSpread), sql.Named("mix_spread", mixSpread), sql.Named("least_score", hintScore),
 	}
 	measures := map[int][]*measure{}
 	err := query.Each(ctx, chosen, text, arguments, func(m measure) error {
