@@ -25,6 +25,9 @@ func newCSVWriter(p *Printer, columns []Column) *csvWriter {
 }
 
 func (w *csvWriter) Write(row []any) error {
+	if _, ok := spanIn(row); ok {
+		return nil
+	}
 	w.cells = w.cells[:0]
 	for i, column := range w.columns {
 		if !column.TableOnly {

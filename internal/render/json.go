@@ -76,6 +76,9 @@ func newJSONWriter(p *Printer, columns []Column) *jsonWriter {
 }
 
 func (w *jsonWriter) Write(row []any) (err error) {
+	if _, ok := spanIn(row); ok {
+		return nil
+	}
 	lead := "[\n{"
 	if w.started {
 		lead = ",\n{"

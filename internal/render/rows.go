@@ -18,6 +18,8 @@ const (
 	AsCount
 	// AsPercent shows a float64 as by [Percent].
 	AsPercent
+	// AsWholePercent shows a float64 as a percentage with no decimals.
+	AsWholePercent
 	// AsChange shows a float64 as a percentage with its sign.
 	AsChange
 	// AsSeconds shows a float64 as by [Seconds].
@@ -50,6 +52,22 @@ type Table struct {
 
 // Add appends a row.
 func (t *Table) Add(values ...any) { t.Rows = append(t.Rows, values) }
+
+// Span, as the only value of a row, is text that runs across a table's columns.
+// CSV and JSON leave it out.
+type Span struct {
+	Text  string
+	Style Style
+	// Under is the name of the column at which it starts, or empty for the margin.
+	Under string
+}
+
+func spanIn(row []any) (span Span, ok bool) {
+	if len(row) == 1 {
+		span, ok = row[0].(Span)
+	}
+	return span, ok
+}
 
 // Table prints t in the printer's format.
 func (p *Printer) Table(t *Table) error {
@@ -136,6 +154,8 @@ func (c *Column) show(v any) (text string, number bool) {
 		return fmt.Sprintf("%#x", uint64(r.Int())), true
 	case c.Kind == AsPercent && r.CanFloat():
 		return Percent(r.Float()), true
+	case c.Kind == AsWholePercent && r.CanFloat():
+		return fmt.Sprintf("%.0f%%", 100*r.Float()), true
 	case c.Kind == AsChange && r.CanFloat():
 		return fmt.Sprintf("%+.1f%%", 100*r.Float()), true
 	case c.Kind == AsSeconds && r.CanFloat():

@@ -26,22 +26,28 @@ type slot struct {
 	number bool
 }
 
+// line is a row as text: cells, or else a span.
+type line struct {
+	cells []string
+	span  Span
+}
+
 type tableWriter struct {
 	printer *Printer
 	out     *bufio.Writer
 	slots   []slot
 	// held starts with the headings, and is nil once the widths are settled.
-	held [][]string
+	held []line
 	// records says that the columns cannot fit, so that each value gets a line.
 	records bool
 }
 
 func newTableWriter(p *Printer, columns []Column) *tableWriter {
-	w := &tableWriter{printer: p, out: bufio.NewWriter(p.Out), held: [][]string{make([]string, len(columns))}}
+	w := &tableWriter{printer: p, out: bufio.NewWriter(p.Out), held: []line{{cells: make([]string, len(columns))}}}
 	for i, column := range columns {
 		if !column.DataOnly {
 			column.Heading = Text(cmp.Or(column.Heading, column.Name))
-			w.held[0][i] = column.Heading
+			w.held[0].cells[i] = column.Heading
 			w.slots = append(w.slots, slot{Column: column, index: i, width: Width(column.Heading)})
 		}
 	}
@@ -49,6 +55,20 @@ func newTableWriter(p *Printer, columns []Column) *tableWriter {
 }
 
 func (w *tableWriter) Write(row []any) error {
+	if w.held == nil {
+		return w.print(w.show(row), Plain)
+	}
+	if w.held = append(w.held, w.show(row)); len(w.held) > measuredRows {
+		return w.release()
+	}
+	return nil
+}
+
+// show turns a row into text, and widens the columns for it while they may change.
+func (w *tableWriter) show(row []any) line {
+	if span, ok := spanIn(row); ok {
+		return line{span: span}
+	}
 	cells := make([]string, len(row))
 	for i := range w.slots {
 		s := &w.slots[i]
@@ -58,13 +78,7 @@ func (w *tableWriter) Write(row []any) error {
 			s.width, s.number = max(s.width, Width(text)), s.number || number
 		}
 	}
-	if w.held == nil {
-		return w.print(cells, Plain)
-	}
-	if w.held = append(w.held, cells); len(w.held) > measuredRows {
-		return w.release()
-	}
-	return nil
+	return line{cells: cells}
 }
 
 func (w *tableWriter) Close() error {
@@ -88,8 +102,8 @@ func (w *tableWriter) release() error {
 			return err
 		}
 	}
-	for _, cells := range held[1:] {
-		if err := w.print(cells, Plain); err != nil {
+	for _, l := range held[1:] {
+		if err := w.print(l, Plain); err != nil {
 			return err
 		}
 	}
@@ -128,13 +142,16 @@ func (w *tableWriter) lineWidth(limit int) int {
 	return total
 }
 
-func (w *tableWriter) print(cells []string, style Style) error {
-	if w.records {
-		return w.printRecord(cells)
+func (w *tableWriter) print(l line, style Style) error {
+	switch {
+	case l.cells == nil:
+		return w.printSpan(l.span)
+	case w.records:
+		return w.printRecord(l.cells)
 	}
 	var line strings.Builder
 	for _, s := range w.slots {
-		text := cells[s.index]
+		text := l.cells[s.index]
 		if w.printer.Width > 0 {
 			text = s.cut(text, s.width)
 		}
@@ -146,6 +163,17 @@ func (w *tableWriter) print(cells []string, style Style) error {
 		}
 	}
 	_, err := w.out.WriteString(w.printer.Styled(style, strings.TrimRight(line.String(), " ")) + "\n")
+	return err
+}
+
+func (w *tableWriter) printSpan(span Span) error {
+	indent := 0
+	if at := slices.IndexFunc(w.slots, func(s slot) bool { return s.Name == span.Under }); span.Under != "" && at > 0 && !w.records {
+		for _, s := range w.slots[:at] {
+			indent += min(s.width, widestPadding) + gap
+		}
+	}
+	_, err := w.out.WriteString(w.printer.Styled(span.Style, Fit(spaces(indent)+Text(span.Text), w.printer.Width)) + "\n")
 	return err
 }
 

@@ -1,0 +1,48 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/wavelake/wavelake/internal/annotate"
+	"github.com/wavelake/wavelake/internal/query"
+	"github.com/wavelake/wavelake/internal/render"
+)
+
+func init() { register(newAnnotateCommand) }
+
+func newAnnotateCommand() *cobra.Command {
+	var (
+		lake    query.Config
+		filter  query.Filter
+		options annotate.Options
+		format  render.Format
+		all     bool
+	)
+	cmd := &cobra.Command{
+		Use:   "annotate KERNEL",
+		Short: "Show a kernel's source and instructions with their stalls, and what to fix",
+		Long: "Show a kernel's source and instructions with their stalls, the loads behind each wait, and\n" +
+			"what is most worth fixing. KERNEL is a name, a symbol, or a part of a name that fits one kernel.",
+		Example: "  wavelake annotate --lake ./lake gemm_tiled\n  wavelake annotate --lake ./lake gemm_tiled --all --source-dir ./src",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			db, err := lake.Open(cmd.Context())
+			if err != nil {
+				return err
+			}
+			defer db.Close()
+			filter.Kernel = args[0]
+			annotation, err := annotate.Kernel(cmd.Context(), db, filter, options)
+			if err != nil {
+				return err
+			}
+			return annotation.Print(render.New(cmd.OutOrStdout(), cmd.ErrOrStderr(), format), all)
+		},
+	}
+	lake.Flags(cmd.Flags())
+	filter.FlagsButKernel(cmd.Flags())
+	options.Flags(cmd.Flags())
+	format.Flags(cmd.Flags())
+	cmd.Flags().BoolVar(&all, "all", false, "list every instruction, not only the hot ones")
+	return cmd
+}
