@@ -25,14 +25,15 @@ func GenerationOf(target string, code []Instruction) Generation {
 	if major, err := strconv.Atoi(name[:max(len(name)-2, 0)]); err == nil {
 		return Generation(major)
 	}
+	generation := Generation(9)
 	for _, instruction := range code {
 		if hasPrefix(instruction.Text, "s_wait_") {
 			return 12
 		} else if hasPrefix(instruction.Text, "s_waitcnt_vscnt", "s_clause", "s_delay_alu", "s_load_b") {
-			return 11
+			generation = 11
 		}
 	}
-	return 9
+	return generation
 }
 
 func hasPrefix(text string, prefixes ...string) bool {

@@ -1,0 +1,4 @@
+float next = in[0];
+  sum += next;
+	next = in[i];
+}
