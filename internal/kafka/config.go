@@ -42,11 +42,11 @@ type Config struct {
 	Hooks []kgo.Hook
 }
 
-// Flags binds c to its flags.
+// Flags binds c to its flags. Partitions, if it is set already, becomes the default.
 func (c *Config) Flags(flags *pflag.FlagSet) {
 	flags.StringSliceVar(&c.Brokers, "brokers", nil, "Kafka brokers, as a `list` of HOST:PORT")
 	flags.StringVar(&c.Prefix, "topic-prefix", defaultPrefix, "start the name of every topic and group with this `text`")
-	flags.Int32Var(&c.Partitions, "partitions", defaultPartitions, "partitions of a topic that has to be created")
+	flags.Int32Var(&c.Partitions, "partitions", cmp.Or(c.Partitions, defaultPartitions), "partitions of a topic that has to be created")
 	flags.Int16Var(&c.Replicas, "replicas", 0, "replicas of a topic that has to be created (default the cluster's)")
 	flags.DurationVar(&c.SessionTimeout, "session-timeout", defaultSessionTimeout, "how long a silent consumer keeps its partitions")
 	flags.DurationVar(&c.ConnectTimeout, "connect-timeout", defaultConnectTimeout, "how long to try to reach Kafka at the start")

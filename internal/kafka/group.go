@@ -192,6 +192,12 @@ func (g *Group) takeTurn(do func() error) {
 	}
 }
 
+// Rewind has a partition read again from offset. Only [Member.Tick] may call it.
+func (g *Group) Rewind(partition int32, offset int64) {
+	g.client.SetOffsets(map[string]map[int32]kgo.EpochOffset{g.topic: {partition: {Epoch: -1, Offset: offset}}})
+	g.progress.update(partition, func(at *place) { at.next = offset })
+}
+
 // Commit stores, for each partition, the offset of the first record that a later
 // owner must read, and reports whether Kafka took them all. A failure is logged,
 // and costs only repeats. It may be called from any goroutine once a record has been handled.
