@@ -1,0 +1,78 @@
+package main
+
+import (
+	"errors"
+	"log/slog"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"github.com/wavelake/wavelake/internal/cli"
+	"github.com/wavelake/wavelake/internal/pipeline"
+	"github.com/wavelake/wavelake/internal/producer"
+	"github.com/wavelake/wavelake/internal/query"
+	"github.com/wavelake/wavelake/internal/render"
+	"github.com/wavelake/wavelake/internal/source"
+	"github.com/wavelake/wavelake/internal/symbols"
+	"github.com/wavelake/wavelake/internal/top"
+)
+
+func init() { register(newRunCommand) }
+
+func newRunCommand() *cobra.Command {
+	var (
+		config  pipeline.Config
+		options source.Options
+	)
+	cmd := &cobra.Command{
+		Use:   "run INPUT... --lake URL",
+		Short: "Put files into a lake, and show their hot spots",
+		Long: "Put files into a lake, and show their hot spots. This is the producer, a parser worker and a sink in one process.\n\n" +
+			"An INPUT is a file or a folder, gzipped or not: a capture, rocprofv3 JSON or CSVs, a decoded thread trace, an aqlprofile\n" +
+			"log, or a bare packet stream. A bad input is reported, and the others still go in. Running it again doubles nothing.",
+		Example: "  wavelake run ./rocprof-output --lake ./lake --campaign baseline",
+		Args:    cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			bar, log := newProgress(cmd)
+			options.Log = log
+			inputs, faults := source.Find(paths, options)
+			if len(inputs) == 0 {
+				return errors.Join(faults...)
+			}
+			stored, err := pipeline.Run(cmd.Context(), config, log, pipeline.Inputs(inputs, bar.Set))
+			bar.Clear()
+			return errors.Join(append(faults, err, summarize(cmd, config.Sink.Lake, stored))...)
+		},
+	}
+	config.Flags(cmd.Flags())
+	options.Flags(cmd.Flags())
+	return cmd
+}
+
+// newProgress returns a progress bar, and a logger that writes above it.
+func newProgress(cmd *cobra.Command) (*pipeline.Bar, *slog.Logger) {
+	terminal := cmd.ErrOrStderr()
+	defer cmd.SetErr(terminal)
+	bar := pipeline.NewBar(terminal)
+	cmd.SetErr(bar)
+	return bar, cli.Logger(cmd)
+}
+
+// summarize symbolizes the streams that a pipeline stored, and prints their ledger and top kernels.
+func summarize(cmd *cobra.Command, lake string, stored []producer.Sent) error {
+	ctx, filter := cmd.Context(), query.Filter{Streams: pipeline.IDs(stored)}
+	if len(stored) == 0 || ctx.Err() != nil {
+		return nil
+	}
+	debug.FreeOSMemory() // DuckDB cannot reuse what the pipeline held.
+	report, err := symbols.Fill(ctx, lake, symbols.Options{Filter: filter})
+	if err != nil {
+		cli.Logger(cmd).Warn("the samples are stored, but not all are symbolized; try 'wavelake symbolize'", "error", err)
+	}
+	printer := render.New(cmd.OutOrStdout(), cmd.ErrOrStderr(), render.FormatTable)
+	if err := top.PrintSummary(ctx, printer, lake, filter); err != nil || report == nil {
+		return err
+	}
+	report.PrintHints(printer)
+	return nil
+}

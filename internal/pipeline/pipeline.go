@@ -1,0 +1,213 @@
+// Package pipeline runs the producer, a parser worker and a sink in one process,
+// over topics of their own.
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/spf13/pflag"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/wavelake/wavelake/internal/kafka"
+	"github.com/wavelake/wavelake/internal/producer"
+	"github.com/wavelake/wavelake/internal/sink"
+	"github.com/wavelake/wavelake/internal/store"
+	"github.com/wavelake/wavelake/internal/worker"
+)
+
+const (
+	sinkMemoryBytes = 192 << 20
+	workerStateMiB  = 192
+	// The raw topic is trimmed at each checkpoint.
+	checkpointInterval = time.Second
+	// stopGrace is how long what was already sent has to reach the lake after a signal.
+	stopGrace = 10 * time.Second
+)
+
+// Config describes a pipeline. With no Producer.Kafka.Brokers, it embeds a broker.
+type Config struct {
+	Producer producer.Config
+	Sink     sink.Config
+
+	// limits is zero but in tests.
+	limits limits
+}
+
+// Flags binds c to --lake, --campaign, --label and the flags of the sink and of Kafka.
+func (c *Config) Flags(flags *pflag.FlagSet) {
+	*c = c.withDefaults()
+	c.Producer.Flags(flags)
+	c.Producer.Kafka.Flags(flags)
+	c.Sink.Flags(flags)
+	flags.Lookup("brokers").Usage += "; the run has topics of its own there (default an embedded broker)"
+}
+
+func (c Config) withDefaults() Config {
+	c.Sink.MemoryBytes = cmp.Or(c.Sink.MemoryBytes, sinkMemoryBytes)
+	// One worker and one sink gain nothing from more.
+	c.Producer.Kafka.Partitions = cmp.Or(c.Producer.Kafka.Partitions, 1)
+	c.limits = cmp.Or(c.limits, defaultLimits)
+	return c
+}
+
+// Feed gives a pipeline its streams, and returns how far each was sent. What it sent
+// before an error still goes to the lake.
+type Feed func(context.Context, *producer.Producer) ([]producer.Sent, error)
+
+// Run calls feed once the lake and Kafka have answered, and returns when the lake has
+// all that it sent. The streams returned are in the lake, even beside an error.
+func Run(ctx context.Context, config Config, log *slog.Logger, feed Feed) ([]producer.Sent, error) {
+	config = config.withDefaults()
+	if err := config.Producer.Check(); err != nil {
+		return nil, err
+	}
+	lakeStore, err := store.OpenWritable(ctx, config.Sink.Lake)
+	if err != nil {
+		return nil, err
+	}
+	topics, err := openTopics(ctx, config.Producer.Kafka, log)
+	if err != nil {
+		return nil, err
+	}
+	defer topics.close()
+
+	p := assemble(config, topics, log)
+	sent, feedErr, err := p.run(ctx, feed)
+	if err != nil {
+		return nil, err
+	}
+	stored, err := p.confirm(context.WithoutCancel(ctx), lakeStore, sent)
+	return stored, errors.Join(feedErr, err)
+}
+
+// IDs returns the ids of streams, as the tables have them.
+func IDs(streams []producer.Sent) (ids []string) {
+	for _, stream := range streams {
+		ids = append(ids, stream.ID.String())
+	}
+	return ids
+}
+
+type pipeline struct {
+	log      *slog.Logger
+	limits   limits
+	topics   *topics
+	backlog  *backlog
+	troubles troubles
+
+	producer *producer.Producer
+	worker   *worker.Worker
+	sink     *sink.Sink
+}
+
+func assemble(config Config, topics *topics, log *slog.Logger) *pipeline {
+	p := &pipeline{log: log, limits: config.limits, topics: topics, backlog: newBacklog(topics.config, config.limits)}
+	watched := topics.config
+	watched.Hooks = append(watched.Hooks, p.backlog)
+	config.Producer.Kafka, config.Producer.Throttle = watched, p.backlog.awaitRoom
+	config.Sink.OnTrouble = p.troubles.add
+
+	p.producer = producer.New(config.Producer, log, nil)
+	p.worker = worker.New(worker.Config{Kafka: watched, CheckpointInterval: checkpointInterval, StateMiB: workerStateMiB}, log, nil)
+	p.sink = sink.New(config.Sink, watched, log, nil)
+	return p
+}
+
+// run returns feed's error apart from one that kept its streams from the lake.
+func (p *pipeline) run(ctx context.Context, feed Feed) (sent []producer.Sent, feedErr, err error) {
+	// The stages outlive a signal, to take in what was sent before it.
+	stages, alive := errgroup.WithContext(context.WithoutCancel(ctx))
+	working, stopWorker := context.WithCancel(alive)
+	sinking, stopSink := context.WithCancel(alive)
+	defer stopSink()
+	defer stopWorker()
+	worked := make(chan struct{})
+	stages.Go(func() error {
+		defer close(worked)
+		return p.worker.Run(working)
+	})
+	stages.Go(func() error { return p.sink.Run(sinking) })
+	stages.Go(func() error { return p.tend(sinking) })
+	stages.Go(func() error {
+		defer stopSink()
+		defer stopWorker()
+		feeding, cancel := withGrace(alive, ctx, 0)
+		defer cancel()
+		if err := p.start(feeding); err != nil {
+			return err
+		}
+		sent, feedErr = feed(feeding, p.producer)
+		p.producer.Close()
+
+		draining, cancel := withGrace(alive, ctx, stopGrace)
+		defer cancel()
+		if err := p.backlog.awaitRead(draining, kafka.Raw); err != nil {
+			return err
+		}
+		stopWorker()
+		<-worked
+		return p.drainSink(draining)
+	})
+	err = stages.Wait()
+	return sent, feedErr, err
+}
+
+// start waits until every stage has joined, so that none fails once the feed has begun.
+func (p *pipeline) start(ctx context.Context) error {
+	if err := p.producer.Connect(ctx); err != nil {
+		return err
+	}
+	for p.worker.Ready() != nil || p.sink.Ready() != nil {
+		if err := sleep(ctx, 5*time.Millisecond); err != nil {
+			p.producer.Close()
+			return err
+		}
+	}
+	return nil
+}
+
+// drainSink waits until the sink's offsets say that the lake has every record. To stop
+// the sink would be quicker, but gives a slow store too little time and a lost race no second try.
+func (p *pipeline) drainSink(ctx context.Context) error {
+	for {
+		if err := p.backlog.awaitRead(ctx, kafka.Decoded); err != nil {
+			return err
+		}
+		p.sink.Flush()
+		if err := p.trim(ctx); err == nil && p.backlog.held(kafka.Decoded, kafka.Code) == 0 {
+			return nil
+		}
+		if err := sleep(ctx, 25*time.Millisecond); err != nil {
+			return err
+		}
+	}
+}
+
+// ErrStopped is the error of a run that a signal ended.
+var ErrStopped = errors.New("stopped before the lake had everything; running it again doubles nothing")
+
+// withGrace returns a context that ends with parent, or a while after signal does.
+func withGrace(parent, signal context.Context, grace time.Duration) (context.Context, func()) {
+	ctx, cancel := context.WithCancelCause(parent)
+	forget := context.AfterFunc(signal, func() {
+		_ = sleep(ctx, grace)
+		cancel(ErrStopped)
+	})
+	return ctx, func() {
+		forget()
+		cancel(nil)
+	}
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(d):
+		return nil
+	}
+}
