@@ -2,6 +2,7 @@ package lake
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -56,7 +57,9 @@ func readCatalog(ctx context.Context, s store.Store, head *Commit) (whole []Entr
 	for _, segment := range head.Catalog.Segments {
 		holder := head
 		if segment.Commit != head.Number {
-			if holder, err = ReadCommit(ctx, s, head.StreamID, segment.Commit); err != nil {
+			if holder, err = ReadCommit(ctx, s, head.StreamID, segment.Commit); errors.Is(err, store.ErrNotFound) {
+				return nil, fmt.Errorf("%s/%s: %w: it builds on commit %d, which is gone", s, head.Key(), schema.ErrCorrupt, segment.Commit)
+			} else if err != nil {
 				return nil, err
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"strconv"
 
 	"github.com/wavelake/wavelake/internal/store"
@@ -64,7 +65,14 @@ func (s series) hinted(ctx context.Context, st store.Store) (int64, error) {
 	if errors.Is(err, store.ErrNotFound) || errors.Is(err, schema.ErrCorrupt) {
 		return 0, nil
 	}
-	return max(h.AtLeast, 0), err
+	if err != nil || h.AtLeast <= 0 {
+		return 0, err
+	}
+	// A copy of a lake that was taken while it grew can have a hint past its end.
+	if found, err := store.Exists(ctx, st, s.key(h.AtLeast)); !found {
+		return 0, err
+	}
+	return h.AtLeast, nil
 }
 
 // claim tries to create an object, and reports whether the one now stored is this
@@ -79,7 +87,7 @@ func (s series) claim(ctx context.Context, st store.Store, number int64, value a
 		// A create can succeed and still report a time-out, and its retry a conflict.
 		stored, _, readErr := st.Get(ctx, s.key(number))
 		if readErr != nil {
-			return false, err
+			return false, fmt.Errorf("%w, and on reading it back: %w", err, readErr)
 		}
 		if string(stored) != string(data) {
 			return false, nil

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"github.com/twmb/franz-go/pkg/kadm"
 
 	"github.com/wavelake/wavelake/internal/kafka"
 	"github.com/wavelake/wavelake/internal/kafka/kafkatest"
@@ -24,14 +25,18 @@ type rig struct {
 	t     testing.TB
 	kafka kafka.Config
 	store store.Store
+	admin func() *kadm.Client
 }
 
 func newRig(t testing.TB) *rig {
-	return &rig{t, kafkatest.Config(t), storetest.Open(t, t.TempDir())}
+	return (&rig{t: t, store: storetest.Open(t, t.TempDir())}).withNewKafka()
 }
 
 // withNewKafka returns a rig with the same lake, and no memory of any offset.
-func (r *rig) withNewKafka() *rig { return &rig{r.t, kafkatest.Config(r.t), r.store} }
+func (r *rig) withNewKafka() *rig {
+	cluster := kafkatest.Config(r.t)
+	return &rig{r.t, cluster, r.store, sync.OnceValue(func() *kadm.Client { return kadm.NewClient(kafkatest.Client(r.t, cluster)) })}
+}
 
 func (r *rig) send(partition int32, batches ...*schema.Batch) {
 	r.t.Helper()
@@ -53,6 +58,13 @@ func (r *rig) awaitPosition(source *sinktest.Source, samples uint64) {
 		head := r.head(source)
 		return head != nil && head.End.Samples >= samples
 	})
+}
+
+// offset returns the group's committed offset, or 0.
+func (r *rig) offset(partition int32) int64 {
+	offsets, _ := r.admin().FetchOffsets(r.t.Context(), r.kafka.Group("sink"))
+	committed, _ := offsets.Lookup(r.kafka.Topic(kafka.Decoded), partition)
+	return committed.At
 }
 
 func (r *rig) view(source *sinktest.Source) *sinktest.View {
