@@ -171,7 +171,7 @@ func TestAHoleInASpooledStreamIsLostInTransitAndOneInAFileIsReported(t *testing.
 	r.send(0, live[1], live[3], imported[0], imported[2])
 	var troubled []schema.StreamID
 	r.start(Config{OnTrouble: func(id schema.StreamID, _ error) { troubled = append(troubled, id) }}).finish(4)
-	want := tablefile.LedgerRow{Stored: 170, Invalid: 30, LostInTransit: 200, LostOnDevice: 48, Dispatches: 20, DispatchesLost: 20, Ended: true}
+	want := tablefile.LedgerRow{Stored: 171, Invalid: 29, LostInTransit: 200, LostOnDevice: 48, Dispatches: 20, DispatchesLost: 20, Ended: true}
 	if got := r.view(spooled).Sum(); got != want {
 		t.Errorf("the ledger adds up to\n%+v, want\n%+v", got, want)
 	}

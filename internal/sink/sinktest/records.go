@@ -20,8 +20,7 @@ func Records(t testing.TB, batches ...*schema.Batch) (records []*kgo.Record) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		span, _ := json.Marshal(batch.Header)
-		records = append(records, &kgo.Record{Value: value, Headers: []kgo.RecordHeader{{Key: "span", Value: span}}})
+		records = append(records, &kgo.Record{Value: value, Headers: []kgo.RecordHeader{SpanHeader(batch.Header)}})
 	}
 	return records
 }
@@ -37,4 +36,9 @@ func Send(t testing.TB, cluster kafka.Config, partition int32, records ...*kgo.R
 	if err := client.ProduceSync(t.Context(), records...).FirstErr(); err != nil {
 		t.Fatal(err)
 	}
+}
+
+func SpanHeader(h schema.Header) kgo.RecordHeader {
+	span, _ := json.Marshal(h)
+	return kgo.RecordHeader{Key: "span", Value: span}
 }
