@@ -2,6 +2,9 @@
 package main
 
 import (
+	"os"
+	"runtime/debug"
+
 	"github.com/spf13/cobra"
 
 	"github.com/wavelake/wavelake/internal/cli"
@@ -25,6 +28,10 @@ func newCommand() *cobra.Command {
 			"Every flag is also a variable: --lake is WAVELAKE_LAKE.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			// Left alone, Go would let the heap grow to twice the buffers.
+			if os.Getenv("GOMEMLIMIT") == "" {
+				debug.SetMemoryLimit(config.HeapLimit())
+			}
 			registry := telemetry.NewRegistry()
 			service := sink.New(config, cluster, cli.Logger(cmd), registry)
 			return routes.Serve(cmd.Context(), registry, service.Ready, service.Run)

@@ -33,10 +33,16 @@ type Config struct {
 
 func (c Config) withDefaults() Config {
 	c.FlushInterval = cmp.Or(c.FlushInterval, time.Minute)
-	c.FlushBytes = cmp.Or(c.FlushBytes, 64<<20)
-	c.MemoryBytes = cmp.Or(c.MemoryBytes, 512<<20)
+	c.FlushBytes = cmp.Or(c.FlushBytes, 12<<20)
+	c.MemoryBytes = cmp.Or(c.MemoryBytes, 1<<30)
 	c.OrphanAge = cmp.Or(c.OrphanAge, 10*time.Minute)
 	return c
+}
+
+// HeapLimit is what a sink's process needs in all: its buffers, Kafka's, and room for garbage.
+func (c Config) HeapLimit() int64 {
+	budget := c.withDefaults().MemoryBytes
+	return budget + budget/4 + 384<<20
 }
 
 // Flags binds c to its flags. Fields that are set already become the defaults.

@@ -110,12 +110,12 @@ func (m *member) await(ctx context.Context) error {
 	}
 }
 
-// keepBudget commits the largest drafts once three quarters of the budget are in
+// keepBudget commits the largest drafts once seven eighths of the budget are in
 // use, and stops reading once all of it is.
 func (m *member) keepBudget(ctx context.Context) error {
 	budget := int(m.config.MemoryBytes)
 	for {
-		if largest := m.largestIdle(budget - budget/4); largest != nil {
+		if largest := m.largestIdle(budget - budget/8); largest != nil {
 			largest.due = true
 			m.commitIfDue(ctx, largest)
 		} else if m.bufferedBytes+m.flyingBytes <= budget {
@@ -158,9 +158,7 @@ func (m *member) Tick(ctx context.Context) error {
 	}
 	for number, p := range m.partitions {
 		if p.rewind != noOffset {
-			if err := m.rewindTo(number, p.rewind); err != nil {
-				return err
-			}
+			m.decoded.Rewind(number, p.rewind)
 			p.next, p.rewind = p.rewind, noOffset
 		}
 	}

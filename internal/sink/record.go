@@ -17,7 +17,7 @@ var errNoDescription = errors.New("every record of the stream so far was unreada
 
 // streamOf tells a record's stream from its span header, or else by decoding it.
 func (m *member) streamOf(record *kgo.Record) (schema.StreamID, error) {
-	if header, found := spanOf(record); found {
+	if header, found := kafka.SpanOf(record); found {
 		return header.StreamID, nil
 	}
 	err := m.decoder.Decode(&m.batch, record.Value)
@@ -41,7 +41,7 @@ func (m *member) take(ctx context.Context, l *lane, record *kgo.Record) error {
 	if err := m.quarantine(ctx, m.writer, record, err); err != nil {
 		return err
 	}
-	if header, found := spanOf(record); found && checkSpan(header) == nil {
+	if header, found := kafka.SpanOf(record); found && checkSpan(header) == nil {
 		header.Omitted.Quarantined += header.End.Samples - header.Start.Samples - header.Omitted.Sum()
 		return m.apply(l, record, &schema.Batch{Header: header})
 	}

@@ -1,7 +1,6 @@
 package sinktest
 
 import (
-	"encoding/json"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -20,7 +19,7 @@ func Records(t testing.TB, batches ...*schema.Batch) (records []*kgo.Record) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		records = append(records, &kgo.Record{Value: value, Headers: []kgo.RecordHeader{SpanHeader(batch.Header)}})
+		records = append(records, &kgo.Record{Value: value, Headers: []kgo.RecordHeader{kafka.SpanHeader(batch.Header)}})
 	}
 	return records
 }
@@ -36,9 +35,4 @@ func Send(t testing.TB, cluster kafka.Config, partition int32, records ...*kgo.R
 	if err := client.ProduceSync(t.Context(), records...).FirstErr(); err != nil {
 		t.Fatal(err)
 	}
-}
-
-func SpanHeader(h schema.Header) kgo.RecordHeader {
-	span, _ := json.Marshal(h)
-	return kgo.RecordHeader{Key: "span", Value: span}
 }
