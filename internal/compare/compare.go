@@ -61,8 +61,8 @@ var (
 	arguments  = regexp.MustCompile(`^(.*?[^ :(])[<(].*$`)
 )
 
-// shortName cuts a demangled name down for use in a sentence.
-func shortName(kernel string) string {
+// ShortName cuts a demangled name down for use in a sentence.
+func ShortName(kernel string) string {
 	if kernel == "" {
 		return "the unknown kernel"
 	}

@@ -111,17 +111,17 @@ func (d *diagnosis) slow(m, stall *measure) Finding {
 	clock, all := d.overall(clockMetric), d.overall(timeMetric)
 	switch {
 	case d.member.Method == schema.MethodHostTrap:
-		return d.finding(Slow, m, "Here %s. Host-trap samples count time and not cycles, so they cannot tell a low clock from other causes.", describeSlow(m))
+		return d.finding(Slow, m, "On this GPU %s. Host-trap samples count time and not cycles, so they cannot tell a low clock from other causes.", describeSlow(m))
 	case clock != nil && all != nil && clock.below(explainingScore) && math.Log1p(clock.relative()) < -math.Log1p(all.relative())/2:
 		return d.throttled(all, clock)
 	case stall != nil:
-		return d.finding(Slow, m, "Here %s, with %s than on its peers%s.", describeSlow(m), moreTime(stall), inState(stall.State))
+		return d.finding(Slow, m, "On this GPU %s, with %s than on its peers%s.", describeSlow(m), moreTime(stall), inState(stall.State))
 	}
-	return d.finding(Slow, m, "Here %s than on its peers.", describeSlow(m))
+	return d.finding(Slow, m, "On this GPU %s than on its peers.", describeSlow(m))
 }
 
 func (d *diagnosis) throttled(time, clock *measure) Finding {
-	f := d.finding(Throttled, time, "Here %s, but not in more cycles: its clock is about %s below its peers'. Check its power and temperature.",
+	f := d.finding(Throttled, time, "On this GPU %s, but not in more cycles: its clock is about %s below its peers'. Check its power and temperature.",
 		describeSlow(time), whole(-clock.relative()))
 	// Chiplets that idle while one finishes lower the cycles a second too.
 	if m := d.first(chipletMetric, func(m *measure) bool { return m.Score > hintScore && m.impact() > time.impact()/2 }); m != nil {
@@ -157,7 +157,7 @@ func describeSlow(m *measure) string {
 	if m.Kernel == "" {
 		return fmt.Sprintf("kernels take %s longer", whole(m.relative()))
 	}
-	return fmt.Sprintf("%s takes %s longer", shortName(m.Kernel), whole(m.relative()))
+	return fmt.Sprintf("%s takes %s longer", ShortName(m.Kernel), whole(m.relative()))
 }
 
 func moreTime(m *measure) string {

@@ -78,7 +78,7 @@ func (d *Difference) explain(c Change) string {
 	if !d.PerLaunch {
 		what = "of the time"
 	}
-	text := fmt.Sprintf("%s takes %s %s in %s.", shortName(c.Key.Kernel), amount, what, d.B.Name)
+	text := fmt.Sprintf("%s takes %s %s in %s.", ShortName(c.Key.Kernel), amount, what, d.B.Name)
 	if c.Collective {
 		return text + " It is a collective, so this may be time spent waiting for a rank: see 'wavelake outliers'."
 	}
@@ -155,18 +155,20 @@ func (d *Difference) table(by By, changes []Change) *render.Table {
 		if kind == render.AsIs {
 			a, b = math.Round(c.A*1000)/1000, math.Round(c.B*1000)/1000
 		}
-		if c.Verdict == New {
+		switch c.Verdict {
+		case New:
 			a = nil
-		} else if c.Verdict == Gone {
+		case Gone:
 			b = nil
 		}
-		table.Add(known(string(c.Verdict)), finite(c.Relative), c.interval(), finite(c.Low), finite(c.High), a, b, unit, c.Impact,
+		table.Add(known(string(c.Verdict)), finite(c.Relative), c.Interval(), finite(c.Low), finite(c.High), a, b, unit, c.Impact,
 			c.SamplesA, c.SamplesB, c.SamplesA+c.SamplesB, known(c.Key.File), known(c.Key.Line), c.Key.place(), known(c.Key.State), known(c.Key.Kernel))
 	}
 	return table
 }
 
-func (c Change) interval() string {
+// Interval spells the interval out.
+func (c Change) Interval() string {
 	switch {
 	case math.IsNaN(c.Low):
 		return ""
@@ -189,7 +191,7 @@ func (d *Difference) Enforce(p *render.Printer, percent float64) error {
 	gate := d.Gate(percent / 100)
 	var over []string
 	for _, c := range gate.Over {
-		over = append(over, fmt.Sprintf("%s (%s)", shortName(c.Key.Kernel), c.interval()))
+		over = append(over, fmt.Sprintf("%s (%s)", ShortName(c.Key.Kernel), c.Interval()))
 	}
 	switch {
 	case len(over) > 0:

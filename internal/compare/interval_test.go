@@ -51,7 +51,7 @@ func TestShortNamesKeepTheFunction(t *testing.T) {
 		"void a::b<int>(float*)": "a::b", "plain": "plain", "f(int)": "f", "(anonymous namespace)::k(int)": "(anonymous namespace)::k",
 		"void a::(anonymous namespace)::k<1>()": "a::(anonymous namespace)::k",
 	} {
-		if got := shortName(name); got != want {
+		if got := ShortName(name); got != want {
 			t.Errorf("%q gives %q, want %q", name, got, want)
 		}
 	}

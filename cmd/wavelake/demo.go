@@ -1,0 +1,28 @@
+package main
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/wavelake/wavelake/internal/demo"
+	"github.com/wavelake/wavelake/internal/render"
+)
+
+func init() { register(newDemoCommand) }
+
+func newDemoCommand() *cobra.Command {
+	config := demo.Config{Program: demo.Program(os.Args[0])}
+	cmd := &cobra.Command{
+		Use:   "demo",
+		Short: "Send a simulated fleet through the pipeline, and find its faults",
+		Long:  "Send a simulated fleet through an embedded Kafka broker into a lake, show its hot spots, and find the faults planted in it.\nIt needs no GPU and no network. Running it again adds no rows.",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			bar, log := newProgress(cmd)
+			return demo.Run(cmd.Context(), config, log, bar, render.New(cmd.OutOrStdout(), cmd.ErrOrStderr(), render.FormatTable))
+		},
+	}
+	cmd.Flags().StringVar(&config.Lake, "lake", "./wavelake-demo", "the lake to fill: a path or an s3:// `URL`")
+	return cmd
+}
