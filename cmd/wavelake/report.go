@@ -1,0 +1,53 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/wavelake/wavelake/internal/query"
+	"github.com/wavelake/wavelake/internal/render"
+	"github.com/wavelake/wavelake/internal/report"
+)
+
+func init() { register(newReportCommand) }
+
+func newReportCommand() *cobra.Command {
+	var (
+		lake    query.Config
+		filter  query.Filter
+		options report.Options
+		out     string
+	)
+	cmd := &cobra.Command{
+		Use:     "report --lake URL --out FILE",
+		Short:   "Write one HTML file to read or send on",
+		Long:    "Write one HTML file that needs no network: the hot kernels, a flame graph, a heat map of the fleet, a timeline, annotated source and the ledger.",
+		Example: "  wavelake report --lake ./lake --campaign nightly --out nightly.html",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			db, err := lake.Open(cmd.Context())
+			if err != nil {
+				return err
+			}
+			defer db.Close()
+			page, err := report.Read(cmd.Context(), db, filter, options)
+			if err != nil {
+				return err
+			}
+			if err := page.WriteFile(out); err != nil {
+				return fmt.Errorf("--out: %w", err)
+			}
+			printer := render.New(cmd.OutOrStdout(), cmd.ErrOrStderr(), render.FormatTable)
+			printer.Note("Wrote %s.", out)
+			page.Basis.Print(printer)
+			return nil
+		},
+	}
+	lake.Flags(cmd.Flags())
+	filter.Flags(cmd.Flags())
+	options.Flags(cmd.Flags())
+	cmd.Flags().StringVar(&out, "out", "", "the HTML `file` to write")
+	_ = cmd.MarkFlagRequired("out") // It was just defined.
+	return cmd
+}

@@ -1,0 +1,93 @@
+package report
+
+import (
+	"bufio"
+	"crypto/sha256"
+	_ "embed"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"html/template"
+	"io"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/wavelake/wavelake/internal/query"
+	"github.com/wavelake/wavelake/internal/render"
+)
+
+var (
+	//go:embed page/report.html
+	pageHTML string
+	//go:embed page/report.css
+	pageCSS string
+	//go:embed page/flame.js
+	flameJS string
+)
+
+// The policy lets only the page's own script run, and lets nothing be fetched.
+func policy() string {
+	sum := sha256.Sum256([]byte(flameJS))
+	return "default-src 'none'; style-src 'unsafe-inline'; img-src data:; script-src 'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+}
+
+var helpers = template.FuncMap{
+	"policy":  policy,
+	"css":     func() template.CSS { return template.CSS(pageCSS) },
+	"script":  func() template.JS { return template.JS(flameJS) },
+	"count":   render.Count,
+	"counted": render.Counted,
+	"percent": render.Percent,
+	"seconds": render.Seconds,
+	"some":    query.Some,
+	"state":   render.Stall,
+	"meaning": render.StallMeaning,
+	"base":    path.Base,
+	"short":   shortName,
+	"change":  func(change float64) string { return fmt.Sprintf("%+.1f%%", 100*change) },
+	"ratio":   func(part, whole int64) float64 { return float64(part) / float64(max(whole, 1)) },
+	"width":   func(part, whole float64) string { return fmt.Sprintf("%.2f%%", 100*part/max(whole, 1e-12)) },
+	"bar":     func(parts []part, whole float64) any { return map[string]any{"Parts": parts, "Whole": whole} },
+	"states":  statesOf,
+}
+
+// shortName drops a kernel's parameters, which can run to thousands of characters.
+func shortName(name string) string {
+	if cut := strings.IndexByte(name, '('); cut > 0 && strings.HasSuffix(name, ")") && !strings.HasPrefix(name[cut:], "(anonymous") {
+		name = name[:cut]
+	}
+	return render.Fit(render.Text(strings.TrimPrefix(name, "void ")), 120)
+}
+
+// Legend returns the states that occur, in the order of the bars.
+func (r *Report) Legend() []part {
+	found := map[string]part{}
+	for _, kernel := range r.Kernels {
+		for _, p := range kernel.States {
+			found[p.State] = p
+		}
+	}
+	return inStateOrder(slices.Collect(maps.Values(found)))
+}
+
+// Write writes the page.
+func (r *Report) Write(out io.Writer) error {
+	page, err := template.New("report").Funcs(helpers).Parse(pageHTML)
+	if err != nil {
+		return err
+	}
+	buffered := bufio.NewWriter(out)
+	return errors.Join(page.Execute(buffered, r), buffered.Flush())
+}
+
+// WriteFile writes the page to a file.
+func (r *Report) WriteFile(name string) error {
+	file, err := os.Create(name)
+	if err != nil {
+		return err
+	}
+	return errors.Join(r.Write(file), file.Close())
+}
