@@ -41,11 +41,11 @@ func (w *Writer) Column(kind Type, values []byte, nulls *Nulls) {
 // buffer adds a buffer to the body, compressed if that makes it smaller.
 func (w *Writer) buffer(values []byte, width int) {
 	start := len(w.body)
-	if len(values) > 0 {
+	if len(values) > 0 && len(values) <= zcolumn.MaxSize {
 		w.body = w.compressor.Append(le.AppendUint64(w.body, uint64(len(values))), values, width)
-		if len(w.body) >= start+8+len(values) {
-			w.body = append(le.AppendUint64(w.body[:start], stored), values...)
-		}
+	}
+	if size := len(w.body) - start; len(values) > 0 && (size == 0 || size >= 8+len(values)) {
+		w.body = append(le.AppendUint64(w.body[:start], stored), values...)
 	}
 	w.buffers = append(w.buffers, [2]int{start, len(w.body) - start})
 	w.body = pad(w.body, 0)

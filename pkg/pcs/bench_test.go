@@ -2,9 +2,11 @@ package pcs
 
 import (
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"testing"
-	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 const (
@@ -49,7 +51,7 @@ func workload(shuffled bool, unattributed float64) (*Parser, []byte) {
 }
 
 // BenchmarkParse reports as of-copy the parser's rate divided by that of copy on the
-// same buffer. The two take turns, and the figure is the median of the turns.
+// same buffer, by CPU time. The two take turns, and the figure is the median of the turns.
 // "whole" decodes into columns that hold every row; "pieces" reuses columns of 8,192
 // rows, about what a parser worker does.
 func BenchmarkParse(b *testing.B) {
@@ -64,7 +66,15 @@ func BenchmarkParse(b *testing.B) {
 	}
 }
 
+func threadTime() int64 {
+	var now unix.Timespec
+	must(0, unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &now))
+	return now.Nano()
+}
+
 func benchmarkBesideCopy(b *testing.B, p *Parser, buf []byte, room int) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
 	c, twin := NewColumns(room), slices.Clone(buf)
 	parse := func() (rows int) {
 		for rest := buf; len(rest) > 0; rows += c.Len() {
@@ -79,11 +89,11 @@ func benchmarkBesideCopy(b *testing.B, p *Parser, buf []byte, room int) {
 	ratios, times := make([]float64, 0, 1<<16), make([]float64, 0, 1<<16)
 	b.ReportAllocs()
 	for b.Loop() {
-		start := time.Now()
+		start := threadTime()
 		copy(twin, buf)
-		copying := time.Since(start)
+		copying := threadTime() - start
 		parse()
-		parsing := time.Since(start) - copying
+		parsing := threadTime() - start - copying
 		ratios, times = append(ratios, float64(copying)/float64(parsing)), append(times, float64(parsing)/benchRows)
 	}
 	slices.Sort(ratios)

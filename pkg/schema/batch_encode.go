@@ -3,6 +3,7 @@ package schema
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"strconv"
@@ -86,6 +87,9 @@ func (e *BatchEncoder) Append(dst []byte, b *Batch) ([]byte, error) {
 func (e *BatchEncoder) prepare(b *Batch) error {
 	if rows := max(b.Samples.Len(), len(b.Dispatches)); rows > maxBatchRows {
 		return fmt.Errorf("%w: the batch has %d rows, and the limit is %d", ErrTooLarge, rows, maxBatchRows)
+	}
+	if err := errors.Join(b.check(), b.Meta.check()); err != nil {
+		return err
 	}
 	e.columns = e.sets.of(&b.Stream)
 	for _, c := range e.columns.held {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"os"
 	"reflect"
 	"slices"
 	"strings"
@@ -299,4 +300,29 @@ func FuzzBatchDecoder(f *testing.F) {
 			t.Fatalf("a decoded batch does not survive: %v", err)
 		}
 	})
+}
+
+// goldenBatch has a column for each way of compressing one.
+func goldenBatch() *Batch {
+	b := randomBatch(1, batchStreams[0], 1100, 30, 2)
+	for i := range uint64(b.Samples.Len()) {
+		c := &b.Samples
+		c.Index[i], c.Timestamp[i], c.ExecMask[i] = 13+i, 1<<55+i*i*37, math.MaxUint64<<(i/90)
+		c.WorkgroupX[i], c.WorkgroupZ[i], c.WaveCount[i], c.VM[i] = uint32(i*i%300), 0, uint8(20+i%7), 3
+		c.ArbIssue[i] = uint16(1 << (i * i % 19) & 0x141)
+	}
+	return b
+}
+
+// The file is never rewritten: it stands for records that are already in a topic.
+func TestTheGoldenBatchDecodes(t *testing.T) {
+	record, err := os.ReadFile("testdata/batch-v1.arrows")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var got Batch
+	if err := new(BatchDecoder).Decode(&got, record); err != nil {
+		t.Fatal(err)
+	}
+	wantSameBatch(t, &got, goldenBatch())
 }
