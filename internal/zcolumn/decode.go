@@ -15,7 +15,9 @@ type Decoder struct {
 
 	frame, literals, stream []byte
 	sequences               []sequence
-	huffman                 huff0.Scratch
+	// huffman decodes by the latest table read, which had that description.
+	huffman     *huff0.Decoder
+	description []byte
 }
 
 // Decode fills column, which must be of the size that was encoded, from a frame.
@@ -95,38 +97,16 @@ func (d *Decoder) replay(column []byte, at int, literals []byte) (end int, unuse
 	if width < 1 || width >= len(repeaters) || repeaters[width] == 0 {
 		return 0, nil, errDamaged
 	}
-	repeater, mask := repeaters[width], lowBytes(width)
+	end, used := at, 0
 	for _, s := range d.sequences {
-		n, match := int(s.literals), int(s.match)
-		if n == 0 || n > len(literals) || at+n < width || at+n+match > len(column) {
+		if s.literals == 0 {
 			return 0, nil, errDamaged
 		}
-		copyShort(column[at:], literals, n)
-		at, literals = at+n, literals[n:]
-		// Writing past the match is harmless, and saves finding its exact end.
-		if rounded := (match + 31) &^ 31; at+rounded <= len(column) {
-			fillWhole(column[at:at+rounded], le.Uint64(column[at-width:])&mask*repeater)
-		} else {
-			fill(column[at:at+match], uint64(number(column[at-width:at]))*repeater)
-		}
-		at += match
+		end, used = end+int(s.literals)+int(s.match), used+int(s.literals)
 	}
-	return at, literals, nil
-}
-
-// fillWhole repeats a word over the multiples of 32 bytes in dst.
-func fillWhole(dst []byte, word uint64) {
-	for ; len(dst) >= 32; dst = dst[32:] {
-		le.PutUint64(dst, word)
-		le.PutUint64(dst[8:], word)
-		le.PutUint64(dst[16:], word)
-		le.PutUint64(dst[24:], word)
+	if end > len(column) || used > len(literals) || at+int(d.sequences[0].literals) < width {
+		return 0, nil, errDamaged
 	}
-}
-
-func fill(dst []byte, word uint64) {
-	fillWhole(dst, word)
-	for i := len(dst) &^ 31; i < len(dst); i++ {
-		dst[i] = byte(word >> (i % 8 * 8))
-	}
+	kernel.replay(column, at, literals, d.sequences, width)
+	return end, literals[used:], nil
 }

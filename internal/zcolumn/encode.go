@@ -8,7 +8,7 @@
 //     sequences are all alike, and cost no bits. A value with other high bytes ends the block.
 //
 // Literals that lie in a small range get a Huffman table whose codes are all of one
-// length, which is plain bit packing. Those that are mostly 0x00 and 0xFF get a real one.
+// length, which is plain bit packing. Those that are mostly 0x00 and 0xFF get a real, fixed one.
 //
 // Any Zstandard decoder reads the frames. The one here reads only these shapes.
 package zcolumn
@@ -17,8 +17,6 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"slices"
-
-	"github.com/klauspost/compress/huff0"
 )
 
 var le = binary.LittleEndian
@@ -55,9 +53,9 @@ type Encoder struct {
 	blockAt int
 
 	repeats   []uint64
+	edges     []int
 	literals  []byte
 	sequences []sequence
-	huffman   huff0.Scratch
 }
 
 // Append appends a frame to dst. The column holds 1 to [MaxSize] bytes: little-endian
@@ -77,17 +75,23 @@ func (e *Encoder) Append(dst, column []byte, width int) []byte {
 	return dst
 }
 
-// markRepeats sets bit i of e.repeats if the eight bytes from 8i equal those one value
-// on, and returns about what the column would cost as runs.
+// shortestRun is the fewest words that are worth a sequence. Fewer are quicker as literals.
+const shortestRun = 4
+
+// markRepeats sets bit i of e.repeats if shortestRun words from word i on equal the bytes
+// one value later, and returns about what the column would cost as runs.
 func (e *Encoder) markRepeats(column []byte) (cost int) {
 	words := (len(column) - e.width) / 8
-	e.repeats = slices.Grow(e.repeats[:0], words/64+1)[:words/64+1]
-	kernel.markEqual(e.repeats, column[:8*words], column[e.width:])
+	repeats := slices.Grow(e.repeats[:0], words/64+2)[:words/64+2]
+	kernel.markEqual(repeats, column[:8*words], column[e.width:])
 	var carry uint64
-	for _, marks := range e.repeats {
-		cost += sequenceCost*bits.OnesCount64(marks&^(marks<<1|carry)) - 8*bits.OnesCount64(marks)
-		carry = marks >> 63
+	for i, next := range repeats[1:] {
+		marks := repeats[i]
+		marks &= (marks>>1 | next<<63) & (marks>>2 | next<<62) & (marks>>3 | next<<61)
+		cost += (sequenceCost-8*(shortestRun-1))*bits.OnesCount64(marks&^(marks<<1|carry)) - 8*bits.OnesCount64(marks)
+		repeats[i], carry = marks, marks>>63
 	}
+	e.repeats = repeats
 	return cost + len(column)
 }
 
@@ -99,7 +103,7 @@ func narrowest(column []byte, width, toBeat int) (low, cost int) {
 	}
 	// differing counts the values by how many low bytes hold all that differs from the last.
 	var differing [9]int
-	step, sampled := rows/256|1, 0
+	step, sampled := rows/128|1, 0
 	for at := 0; at+width+8 <= len(column); at, sampled = at+step*width, sampled+1 {
 		differ := (le.Uint64(column[at:]) ^ le.Uint64(column[at+width:])) & lowBytes(width)
 		differing[(bits.Len64(differ)+7)/8]++
@@ -160,43 +164,45 @@ func (e *Encoder) appendRuns(dst, column []byte) []byte {
 
 // findRuns fills e.sequences and e.literals from e.repeats, and returns the bytes covered.
 func (e *Encoder) findRuns(column []byte) (done int) {
-	sequences, literals, later := e.sequences[:0], e.literals, column[e.width:]
-	// Narrow literals pack well, so a run of them has to be longer to pay.
-	shortest := 8 * max(1, 4/e.width)
-	var carry uint64
-	from := -1
-	for i, marks := range e.repeats {
-		for edges := marks ^ (marks<<1 | carry); edges != 0; edges &= edges - 1 {
-			to := 8 * (64*i + bits.TrailingZeros64(edges))
-			if from < 0 {
-				from = to
-				continue
-			}
-			if to-from >= shortest {
-				// The words on either side differ, but their nearest bytes may not.
-				if from > 0 {
-					from -= bits.LeadingZeros64(le.Uint64(column[from-8:])^le.Uint64(later[from-8:])) / 8
-				}
-				if to+8 <= len(later) {
-					to += bits.TrailingZeros64(le.Uint64(column[to:])^le.Uint64(later[to:])) / 8
-				}
-				n := from + e.width - done
-				literals = literals[:len(literals)+n]
-				copyShort(literals[len(literals)-n:cap(literals)], column[done:], n)
-				sequences, done = append(sequences, sequence{uint32(n), uint32(to - from)}), to+e.width
-			}
-			from = -1
+	e.findEdges()
+	sequences, literals, later := slices.Grow(e.sequences[:0], len(e.edges)/2), e.literals, column[e.width:]
+	for edges := e.edges; len(edges) >= 2; edges = edges[2:] {
+		from, to := 8*edges[0], 8*(edges[1]+shortestRun-1)
+		// The words on either side differ, but their nearest bytes may not.
+		if from > 0 {
+			from -= bits.LeadingZeros64(word(column, from-8)^word(later, from-8)) / 8
 		}
-		carry = marks >> 63
+		if to+8 <= len(later) {
+			to += bits.TrailingZeros64(word(column, to)^word(later, to)) / 8
+		}
+		n := from + e.width - done
+		copyShort(literals[len(literals):cap(literals)], column[done:], n)
+		literals, done = literals[:len(literals)+n], to+e.width
+		sequences = append(sequences, sequence{uint32(n), uint32(to - from)})
 	}
 	e.sequences, e.literals = sequences, literals
 	return done
 }
 
+// findEdges lists where each stretch of set bits in e.repeats starts and ends.
+func (e *Encoder) findEdges() {
+	edges := e.edges[:0]
+	var carry uint64
+	for i, marks := range e.repeats {
+		for changes := marks ^ (marks<<1 | carry); changes != 0; changes &= changes - 1 {
+			edges = append(edges, 64*i+bits.TrailingZeros64(changes))
+		}
+		carry = marks >> 63
+	}
+	e.edges = edges
+}
+
+func word(b []byte, at int) uint64 { return le.Uint64(b[at : at+8]) }
+
 // copyShort copies n bytes, and may copy more. It saves a call when n is small.
 func copyShort(dst, src []byte, n int) {
-	if n <= 16 && len(dst) >= 16 && len(src) >= 16 {
-		*(*[16]byte)(dst) = [16]byte(src)
+	if n <= slack && len(dst) >= slack && len(src) >= slack {
+		*(*[16]byte)(dst), *(*[16]byte)(dst[16:]) = [16]byte(src), [16]byte(src[16:])
 		return
 	}
 	copy(dst[:n], src)

@@ -9,9 +9,11 @@ type kernels struct {
 	appendLow    func(dst, values []byte, width, low int) []byte
 	widen        func(values, lows []byte, width, low int)
 	pack, unpack func(dst, src []byte, base, size int)
+	appendCodes  func(dst, values []byte, codes *[256]uint64) ([]byte, bitWriter)
+	replay       func(column []byte, at int, literals []byte, sequences []sequence, width int)
 }
 
-var portable = kernels{markEqual, bounds, appendLow, widen, pack, unpack}
+var portable = kernels{markEqual, bounds, appendLow, widen, pack, unpack, appendCodes, replay}
 
 // kernel is the fastest set that the CPU runs.
 var kernel = portable
@@ -97,5 +99,35 @@ func unpack(values, packed []byte, base, size int) {
 		word = word&two | word>>(2*size)&two<<16
 		word = word&one | word>>size&one<<8
 		le.PutUint64(values[end-8:], bits.ReverseBytes64(word+uint64(base)*eachByte))
+	}
+}
+
+// appendCodes writes the codes of a multiple of four values, from the last, and returns
+// the bits that do not fill a byte. dst must have room for them and slack.
+func appendCodes(dst, values []byte, codes *[256]uint64) ([]byte, bitWriter) {
+	var w bitWriter
+	for end := len(values); end > 0; end -= 4 {
+		v := values[end-4 : end]
+		w, dst = w.putCode(codes[v[3]]).putCode(codes[v[2]]).putCode(codes[v[1]]).putCode(codes[v[0]]).flush(dst)
+	}
+	return dst, w
+}
+
+// replay writes sequences that are known to fit, from column[at] on. It may overwrite
+// the rest of the column, and literals has slack.
+func replay(column []byte, at int, literals []byte, sequences []sequence, width int) {
+	for _, s := range sequences {
+		at += copy(column[at:], literals[:s.literals])
+		literals = literals[s.literals:]
+		fill(column[at:at+int(s.match)], uint64(number(column[at-width:at]))*repeaters[width])
+		at += int(s.match)
+	}
+}
+
+// fill repeats a word over dst.
+func fill(dst []byte, word uint64) {
+	n := min(len(dst), 8)
+	for putNumber(dst[:n], int(word)); n < len(dst); n *= 2 {
+		copy(dst[n:], dst[:n])
 	}
 }

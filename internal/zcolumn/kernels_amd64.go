@@ -32,7 +32,7 @@ func init() {
 			}
 		}
 	}
-	kernel = kernels{markEqualVector, boundsAVX2, appendLowVector, widenVector, packBMI2, unpackBMI2}
+	kernel = kernels{markEqualVector, boundsAVX2, appendLowVector, widenVector, packBMI2, unpackBMI2, appendCodesVector, replayVector}
 }
 
 // The assembly takes whole vectors, and these leave the rest to the portable code.
@@ -54,6 +54,17 @@ func widenVector(values, lows []byte, width, low int) {
 	widen(values[done:], lows[done/width*low:], width, low)
 }
 
+func appendCodesVector(dst, values []byte, codes *[256]uint64) ([]byte, bitWriter) {
+	size, top, count := codesBMI2(dst[len(dst):], values, codes)
+	return dst[:len(dst)+size], bitWriter{top >> (64 - count), uint8(count)}
+}
+
+func replayVector(column []byte, at int, literals []byte, sequences []sequence, width int) {
+	// The shuffle repeats the first width bytes.
+	done, at, used := replayAVX2(column, at, literals, sequences, width, 0x0706050403020100&(uint64(width-1)*eachByte))
+	replay(column, at, literals[used:], sequences[done:], width)
+}
+
 // These check no bounds.
 
 func markEqualAVX2(bitmap []uint64, words, others []byte)
@@ -62,3 +73,5 @@ func appendLowAVX2(dst, values []byte, first uint64, n *narrowing) (done int)
 func widenAVX2(values, lows []byte, first uint64, n *narrowing)
 func packBMI2(dst, values []byte, base, size int)
 func unpackBMI2(values, packed []byte, base, size int)
+func codesBMI2(dst, values []byte, codes *[256]uint64) (size int, top, count uint64)
+func replayAVX2(column []byte, at int, literals []byte, sequences []sequence, width int, shuffle uint64) (done, end, used int)

@@ -38,6 +38,15 @@
 	SHLXQ DX, AX, R9          \
 	SUBQ  AX, R9
 
+// CODE shifts the nth value's code into the top of AX, and adds its length to the low byte
+// of DX. The length also lands in the low bits of AX, which are never written out.
+#define CODE(n) \
+	MOVBLZX n(SI)(CX*1), R8 \
+	MOVQ    (BX)(R8*8), R8  \
+	SHRXQ   R8, AX, AX      \
+	ORQ     R8, AX          \
+	ADDL    R8, DX
+
 // func markEqualAVX2(bitmap []uint64, words, others []byte)
 TEXT ·markEqualAVX2(SB), NOSPLIT, $0-72
 	MOVQ bitmap_base+0(FP), DI
@@ -192,4 +201,97 @@ eight:
 check:
 	SUBQ $8, CX
 	JGE  eight
+	RET
+
+// func codesBMI2(dst, values []byte, codes *[256]uint64) (size int, top, count uint64)
+//
+// The count bits that do not fill a byte are left at the top of top.
+TEXT ·codesBMI2(SB), NOSPLIT, $0-80
+	MOVQ dst_base+0(FP), DI
+	MOVQ values_base+24(FP), SI
+	MOVQ values_len+32(FP), CX
+	MOVQ codes+48(FP), BX
+	XORL AX, AX
+	XORL DX, DX
+	JMP  check
+
+four:
+	CODE(3); CODE(2); CODE(1); CODE(0)
+	MOVL  DX, R8
+	NEGL  R8
+	SHRXQ R8, AX, R8
+	MOVQ  R8, (DI)
+	MOVL  DX, R8
+	SHRL  $3, R8
+	ADDQ  R8, DI
+	ANDL  $7, DX
+
+check:
+	SUBQ $4, CX
+	JGE  four
+	SUBQ dst_base+0(FP), DI
+	MOVQ DI, size+56(FP)
+	MOVQ AX, top+64(FP)
+	MOVQ DX, count+72(FP)
+	RET
+
+// func replayAVX2(column []byte, at int, literals []byte, sequences []sequence, width int, shuffle uint64) (done, end, used int)
+//
+// It writes up to 128 bytes too many, and stops before a sequence with no room for that.
+TEXT ·replayAVX2(SB), NOSPLIT, $0-120
+	MOVQ         column_base+0(FP), DI
+	MOVQ         column_len+8(FP), R8
+	LEAQ         -128(DI)(R8*1), R8
+	ADDQ         at+24(FP), DI
+	MOVQ         literals_base+32(FP), SI
+	MOVQ         sequences_base+56(FP), BX
+	MOVQ         width+80(FP), R9
+	NEGQ         R9
+	VPBROADCASTQ shuffle+88(FP), Y2
+	XORL         CX, CX
+	JMP          check
+
+sequence:
+	// R10 = where the match starts, and R11 where it ends.
+	MOVL sequence_literals(BX)(CX*8), AX
+	MOVL sequence_match(BX)(CX*8), R11
+	LEAQ (DI)(AX*1), R10
+	ADDQ R10, R11
+	CMPQ R11, R8
+	JA   done
+	XORL DX, DX
+
+literals:
+	VMOVDQU (SI)(DX*1), Y0
+	VMOVDQU Y0, (DI)(DX*1)
+	ADDQ    $32, DX
+	CMPQ    DX, AX
+	JB      literals
+	ADDQ    AX, SI
+
+	VPBROADCASTQ (R10)(R9*1), Y0
+	VPSHUFB      Y2, Y0, Y0
+
+match:
+	VMOVDQU Y0, (R10)
+	VMOVDQU Y0, 32(R10)
+	VMOVDQU Y0, 64(R10)
+	VMOVDQU Y0, 96(R10)
+	SUBQ    $-128, R10
+	CMPQ    R10, R11
+	JB      match
+	MOVQ    R11, DI
+	INCQ    CX
+
+check:
+	CMPQ CX, sequences_len+64(FP)
+	JB   sequence
+
+done:
+	MOVQ CX, done+96(FP)
+	SUBQ column_base+0(FP), DI
+	MOVQ DI, end+104(FP)
+	SUBQ literals_base+32(FP), SI
+	MOVQ SI, used+112(FP)
+	VZEROUPPER
 	RET

@@ -3,8 +3,6 @@ package zcolumn
 import (
 	"math/bits"
 	"slices"
-
-	"github.com/klauspost/compress/huff0"
 )
 
 // The first four bits of a literals section: its type, and the longest form of its sizes.
@@ -25,7 +23,7 @@ const (
 
 	// Fewer literals than these do not repay a table.
 	minPacked  = 64
-	minHuffman = 1024
+	minHuffman = 256
 )
 
 func (e *Encoder) appendLiterals(dst, literals []byte) []byte {
@@ -35,10 +33,7 @@ func (e *Encoder) appendLiterals(dst, literals []byte) []byte {
 			return append(appendPlainHeader(dst, rleLiterals, len(literals)), lowest)
 		}
 		if e.width > 1 && mostlyFiller(literals) {
-			e.huffman.Reuse = huff0.ReusePolicyNone
-			if coded, _, err := huff0.Compress4X(literals, &e.huffman); err == nil {
-				return endHuffman(append(append(dst, 0, 0, 0, 0, 0), coded...), len(dst), len(literals))
-			}
+			return endHuffman(filler().append(append(dst, 0, 0, 0, 0, 0), literals), len(dst), len(literals))
 		}
 		size := bits.Len8(highest - lowest)
 		if highest <= maxListed && len(literals)*(8-size)/8 > int(highest)/2+minPacked/2 {
@@ -57,21 +52,6 @@ func appendPlainHeader(dst []byte, kind, count int) []byte {
 func endHuffman(dst []byte, at, count int) []byte {
 	putNumber(dst[at:][:huffmanHeaderSize], ((len(dst)-at-huffmanHeaderSize)<<huffmanSizeBits|count)<<4|huffmanLiterals)
 	return dst
-}
-
-// mostlyFiller reports whether enough of a sample is 0x00 or 0xFF for Huffman coding to
-// be worth its time, which is more than ten times that of packing.
-func mostlyFiller(literals []byte) bool {
-	if len(literals) < minHuffman {
-		return false
-	}
-	filler, sampled := 0, 0
-	for i, step := 0, len(literals)/256|1; i < len(literals); i, sampled = i+step, sampled+1 {
-		if literals[i]+1 < 2 {
-			filler++
-		}
-	}
-	return 3*filler >= 2*sampled
 }
 
 // packing is a Huffman table that gives the values from base on codes of size bits.
@@ -179,19 +159,4 @@ func (d *Decoder) readLiterals(block []byte, limit int) (literals, rest []byte, 
 		err = errDamaged
 	}
 	return d.literals, rest, err
-}
-
-func (d *Decoder) readHuffman(coded []byte) error {
-	if p, streams, ok := packingOf(coded); ok {
-		return p.unpack(d.literals, streams)
-	}
-	_, streams, err := huff0.ReadTable(coded, &d.huffman)
-	if err != nil {
-		return err
-	}
-	out, err := d.huffman.Decoder().Decompress4X(d.literals[:0:len(d.literals)], streams)
-	if err == nil && len(out) != len(d.literals) {
-		return errDamaged
-	}
-	return err
 }

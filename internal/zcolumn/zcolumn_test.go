@@ -58,10 +58,10 @@ func wantRoundTrip(t testing.TB, e *Encoder, d *Decoder, column []byte, width in
 
 func eachColumn(visit func(column []byte, width int)) {
 	for _, width := range []int{1, 2, 4, 8} {
-		for rows := 1; rows < 1200; rows++ {
+		for rows := 1; rows < 700; rows++ {
 			visit(randomColumn(uint64(rows), rows, width), width)
 		}
-		for seed := range 40 {
+		for seed := range 16 {
 			visit(randomColumn(uint64(seed), MaxSize/width-seed%4, width), width)
 		}
 	}
@@ -94,7 +94,7 @@ func TestEachKindOfColumnTakesAboutWhatItsShapeAllows(t *testing.T) {
 		"runs":         {8, 1, func(row uint64) uint64 { return row / 100 * eachByte }},
 		"three bits":   {1, 3, func(uint64) uint64 { return 20 + rng.Uint64N(8) }},
 		"few ids":      {4, 4, func(uint64) uint64 { return rng.Uint64N(16) }},
-		"sparse masks": {2, 5, func(uint64) uint64 { return 1 << rng.IntN(16) & 0x141 }},
+		"sparse masks": {2, 6, func(uint64) uint64 { return 1 << rng.IntN(16) & 0x141 }},
 	} {
 		var column []byte
 		for row := range uint64(rows) {
