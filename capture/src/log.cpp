@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cerrno>
+#include <csignal>
 #include <cstdlib>
 #include <mutex>
 #include <set>
@@ -13,8 +15,18 @@
 namespace wavelake {
 namespace {
 
-// One write keeps the lines of many ranks apart. Nothing can be done if it fails.
-void write_line(int fd, std::string_view line) { [[maybe_unused]] const ssize_t written = write(fd, line.data(), line.size()); }
+// One write keeps the lines of many ranks apart. If nobody reads them, SIGPIPE must not end the job.
+void write_line(int fd, std::string_view line) {
+  sigset_t broken_pipe;
+  sigset_t before;
+  sigemptyset(&broken_pipe);
+  sigaddset(&broken_pipe, SIGPIPE);
+  pthread_sigmask(SIG_BLOCK, &broken_pipe, &before);
+  if (const timespec at_once{}; write(fd, line.data(), line.size()) < 0 && errno == EPIPE) {
+    sigtimedwait(&broken_pipe, nullptr, &at_once);
+  }
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+}
 
 std::string as_line(std::string text) {
   std::replace_if(text.begin(), text.end(), [](unsigned char c) { return c < ' ' || c == 0x7f; }, '?');

@@ -20,6 +20,7 @@ namespace {
 constexpr uint64_t kSegmentSize = 16 << 20;
 constexpr std::chrono::seconds kSegmentAge{10};
 constexpr std::chrono::seconds kPauseAfterFailure{1};
+constexpr uint64_t kMostRecordsWhileShedding = 64 << 20;
 constexpr off_t kReserve = 64 << 10;
 constexpr size_t kLongestSentList = 64 << 20;
 
@@ -46,10 +47,11 @@ SpoolFolder::SpoolFolder(std::string spool, const std::string& stream_id, uint64
 
 Room SpoolFolder::room() {
   if (!is_blocked() && size() <= cap_) {
-    excess_ = 0;
+    shedding_from_.reset();
     return Room::kSamples;
   }
-  return excess_ <= cap_ / 4 ? Room::kRecords : Room::kCounts;
+  if (!shedding_from_) shedding_from_ = appended_;
+  return appended_ - *shedding_from_ <= std::min(cap_ / 4, kMostRecordsWhileShedding) ? Room::kRecords : Room::kCounts;
 }
 
 bool SpoolFolder::has_room_for_code(bool last) { return !is_blocked() && (last || size() <= cap_ / 2); }
@@ -85,7 +87,7 @@ bool SpoolFolder::append(uint64_t sequence, std::initializer_list<std::string_vi
   for (const std::string_view part : parts) {
     segment.size += part.size();
     size_ += part.size();
-    excess_ += part.size();
+    appended_ += part.size();
   }
   report_progress();
   return true;

@@ -54,8 +54,9 @@ class SpoolFolder {
   File segment_;
   std::deque<Segment> segments_;
   uint64_t size_ = 0;
-  // What has been appended since samples last fitted.
-  uint64_t excess_ = 0;
+  uint64_t appended_ = 0;
+  // What had been appended when samples ceased to fit.
+  std::optional<uint64_t> shedding_from_;
   Clock::time_point opened_;
   Clock::time_point retry_at_;
   bool torn_ = false;

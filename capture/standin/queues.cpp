@@ -137,7 +137,8 @@ void install_queues(HsaApiTableContainer& tables) {
   };
   tables.amd_ext.hsa_amd_queue_get_info_fn = [](hsa_queue_t* face, hsa_queue_info_attribute_t attribute, void* out) {
     if (attribute != HSA_AMD_QUEUE_INFO_DOORBELL_ID) return HSA_STATUS_ERROR_INVALID_ARGUMENT;
-    return answer<uint64_t>(out, 0x7ffe'dead'e000 + uint64_t{8} * hardware_queue(face).doorbell);  // It is an address.
+    return answer<uint64_t>(
+        out, 0x7ffe'dead'e000 + 8 * (hardware_queue(face).doorbell + number("doorbell_skew", 0)));  // It is an address.
   };
   tables.core.hsa_queue_load_read_index_scacquire_fn = [](const hsa_queue_t* face) -> uint64_t {
     return hardware_queue(face).read;

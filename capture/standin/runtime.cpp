@@ -62,7 +62,7 @@ std::vector<std::string> tool_names() {
   return names;
 }
 
-void load_tools(HsaApiTable* root) {
+void load_tools(HsaApiTable* root, const CoreApiTable* core) {
   // As where rocprofiler-register is installed.
   const char* allowed = secure_getenv("HSA_TOOLS_ROCPROFILER_V1_TOOLS");
   if (allowed == nullptr || std::string(allowed) == "0") return;
@@ -72,11 +72,11 @@ void load_tools(HsaApiTable* root) {
     using OnLoad = bool (*)(HsaApiTable*, uint64_t, uint64_t, const char* const*);
     const auto on_load = reinterpret_cast<OnLoad>(dlsym(tool, "OnLoad"));
     require(on_load != nullptr, "a tool must export OnLoad");
-    const std::string before(reinterpret_cast<char*>(root->core_), root->core_->version.minor_id);
+    const std::string before(reinterpret_cast<const char*>(core), core->version.minor_id);
     if (on_load(root, root->version.major_id, 0, nullptr)) {
       tools().push_back(tool);
     } else {
-      require(before.compare(0, before.size(), reinterpret_cast<char*>(root->core_), before.size()) == 0,
+      require(before.compare(0, before.size(), reinterpret_cast<const char*>(core), before.size()) == 0,
               "a tool that fails to load is closed, and must leave no hook");
       dlclose(tool);
     }
@@ -129,12 +129,12 @@ void init() {
 
   HsaApiTable root{};
   root.version = tables.root.version;
-  root.core_ = publish("core", tables.core);
+  CoreApiTable* core = root.core_ = publish("core", tables.core);
   root.amd_ext_ = publish("amd", tables.amd_ext);
   root.pc_sampling_ext_ = number("no_pcs", 0) != 0 ? nullptr : publish("pcs", tables.pc_sampling_ext);
-  load_tools(publish("root", root));
+  load_tools(publish("root", root), core);
   job_api = tables.core;
-  std::memcpy(&job_api, root.core_, std::min<size_t>(sizeof job_api, root.core_->version.minor_id));
+  std::memcpy(&job_api, core, std::min<size_t>(sizeof job_api, core->version.minor_id));
 }
 
 void shut_down() {

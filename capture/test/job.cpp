@@ -1,7 +1,8 @@
 // A GPU job for the stand-in runtime: standin-job [OPTION=VALUE]... [STEP]...
 //
 // Each of its threads has a queue and a code object of its own, which it keeps replacing.
-// The steps are run (the default), pause, sampled, idle, flood, fork, restart, exit and kill.
+// The steps are run (the default), run-until-input, pause, sampled, idle, flood, fork, restart, exit and kill.
+#include <poll.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -119,6 +120,13 @@ void run_all(std::vector<Worker>& workers) {
   for (std::thread& thread : threads) thread.join();
 }
 
+void run_until_input(std::vector<Worker>& workers) {
+  pollfd input{STDIN_FILENO, POLLIN, 0};
+  do {
+    run_all(workers);
+  } while (poll(&input, 1, static_cast<int>(number("rest_ms", 0))) == 0);
+}
+
 void await_sampling(size_t gpus) {
   for (int tries = 0; sampling_gpus() != gpus; ++tries) {
     require(tries < 6000, "the tool must follow its control file");
@@ -144,6 +152,8 @@ void fork_children() {
 void take_step(const std::string& step, std::vector<Worker>& workers) {
   if (step == "run") {
     run_all(workers);
+  } else if (step == "run-until-input") {
+    run_until_input(workers);
   } else if (step == "pause") {
     std::cout << "paused\n" << std::flush;
     std::cin.ignore();
