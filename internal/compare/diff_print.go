@@ -172,6 +172,8 @@ func (c Change) Interval() string {
 	switch {
 	case math.IsNaN(c.Low):
 		return ""
+	case math.IsInf(c.High, 1) && c.Low == -1:
+		return "too few samples"
 	case math.IsInf(c.High, 1):
 		return fmt.Sprintf("%+.1f%% or more", 100*c.Low)
 	}

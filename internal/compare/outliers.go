@@ -88,8 +88,10 @@ func (m *measure) above(score float64) bool { return m.Score >= score && m.impac
 
 // below needs a fair number of samples: the score overrates a small count that falls to none.
 func (m *measure) below(score float64) bool {
-	return m.Score <= -score && m.impact() >= leastImpact && m.Expected >= 30*m.Grain
+	return m.Score <= -score && m.impact() >= leastImpact && m.wellSampled()
 }
+
+func (m *measure) wellSampled() bool { return m.Expected >= 30*m.Grain }
 
 // Survey is the outcome of looking for outliers.
 type Survey struct {
@@ -143,7 +145,7 @@ func (s *Survey) measure(ctx context.Context, chosen *query.Selection) (map[int]
 	measures := map[int][]*measure{}
 	err := query.Each(ctx, chosen, text, arguments, func(m measure) error {
 		measures[m.Member] = append(measures[m.Member], &m)
-		s.compared[m.Metric], s.clocked = true, s.clocked || m.Clocked
+		s.compared[m.Metric], s.clocked = s.compared[m.Metric] || m.wellSampled(), s.clocked || m.Clocked
 		s.Threshold = normalQuantile(falseAlarms / float64(m.Tests))
 		return nil
 	})

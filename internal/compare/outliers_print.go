@@ -58,7 +58,7 @@ func (s *Survey) nothingFound() string {
 		levels = append(levels, "compute unit")
 	}
 	if len(levels) == 0 {
-		return "There is nothing to compare."
+		return "There is nothing to compare: too few samples, or too few peers."
 	}
 	return fmt.Sprintf("No %s departs from its peers by more than chance and healthy variation allow.", strings.Join(levels, " or "))
 }
@@ -73,10 +73,10 @@ func (s *Survey) Warnings() (warnings []string) {
 	havePeers := s.GPUs > s.Alone
 	add(s.Alone > 0, "%d of %s had too few peers to be compared with other GPUs. That takes %d of one model, in one campaign and job, sampled by one method.",
 		s.Alone, render.Counted(int64(s.GPUs), "GPU"), fewestPeers)
-	add(havePeers && !s.compared[timeMetric] && !s.compared[waitMetric], "No kernel has launches on %d peers, so slow GPUs and stragglers cannot be seen.", fewestPeers)
+	add(havePeers && !s.compared[timeMetric] && !s.compared[waitMetric], "No kernel has enough launches on %d peers, so slow GPUs and stragglers cannot be seen.", fewestPeers)
 	add(s.compared[timeMetric] && !s.clocked, "The dispatches have no times, so a throttled clock cannot be seen: it does not change samples that count cycles.")
 	add(s.compared[timeMetric] && !s.compared[waitMetric], "No collective kernel was compared, so stragglers cannot be seen. --collectives says which kernels those are.")
-	add(s.options.ComputeUnits && !s.compared[cuMetric], "The samples do not say which compute unit they came from.")
+	add(s.options.ComputeUnits && !s.compared[cuMetric], "Compute units were not compared: each has too few samples, or the samples do not say where they were taken.")
 	return warnings
 }
 

@@ -126,6 +126,7 @@ const evenFleet = `
 
 func TestDeparturesThatTheSimulatorHasNoPlantFor(t *testing.T) {
 	for change, want := range map[string]string{
+		`UPDATE streams SET chiplets = 4; DELETE FROM profile WHERE chiplet < 4; DELETE FROM streams WHERE stream_id <> '0'`: "",
 		``: "",
 		`UPDATE profile SET samples = 15000, weight = 15000 WHERE chiplet = 0`:                                                                                                            "",
 		`DELETE FROM profile WHERE stream_id = '3' AND chiplet = 5`:                                                                                                                       "chiplet gpu3 [5] ",
@@ -161,4 +162,9 @@ func TestLaunchesAreComparedGridByGridAndKernelByKernel(t *testing.T) {
 func TestEmptyLakeHasNothingToCompare(t *testing.T) {
 	db := querytest.Open(t, querytest.Lake(t, `INSERT INTO streams (stream_id) VALUES ('a')`))
 	wantText(t, report(t, outliers(t, db, "default", compare.OutlierOptions{ComputeUnits: true})), "nothing to compare", "Rests on 0 samples")
+}
+
+func TestAFewSamplesGiveNoCleanBillOfHealth(t *testing.T) {
+	db := querytest.Open(t, querytest.Lake(t, evenFleet+`UPDATE profile SET samples = 1, weight = 1`))
+	wantText(t, report(t, outliers(t, db, "default", compare.OutlierOptions{})), "too few samples")
 }

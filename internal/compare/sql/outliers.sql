@@ -98,11 +98,12 @@ part_sums AS (
     FROM part_costs
     GROUP BY member, metric, family, part, GROUPING SETS ((), (state))
 ),
--- A chiplet with no samples at all is still a chiplet.
+-- A chiplet with no samples at all is still a chiplet. A partition of a GPU may not number its own from 0.
 every_part AS (
     SELECT member, metric, family, part FROM part_sums
     UNION
     SELECT member, 'chiplet', -1, [unnest(range(least(chiplets, 64)))::INTEGER] FROM members
+    WHERE chiplets > (SELECT max(chiplet) FROM computing WHERE computing.member = members.member)
 ),
 parts AS (
     SELECT peers, member, metric, part, nullif(state, '') AS state, coalesce(cost, 0) AS observed,
@@ -135,10 +136,11 @@ spread AS (
     WINDOW alike AS (PARTITION BY peers, metric, kernel, clocked, state)
 )
 -- The square root evens out the variance of counts, so a score is close to normal even for few samples.
+-- The best-sampled row of each metric is always given, to show whether there was enough to compare.
 SELECT member, metric, kernel, clocked, state, part, parts, observed, expected, grain, whole,
     coalesce(2 * (sqrt(observed) - sqrt(expected)) / nullif(sqrt(grain + relative_variance * expected), 0), 0) AS score,
     count(*) OVER () AS tests
 FROM spread
 QUALIFY abs(score) >= $least_score OR metric IN ('time', 'wait', 'clock') AND kernel IS NULL
-    OR row_number() OVER (PARTITION BY metric) = 1
+    OR row_number() OVER (PARTITION BY metric ORDER BY expected / nullif(grain, 0) DESC NULLS FIRST) = 1
 ORDER BY member, abs(score) DESC
