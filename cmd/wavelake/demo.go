@@ -16,7 +16,7 @@ func newDemoCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Send a simulated fleet through the pipeline, and find its faults",
-		Long:  "Send a simulated fleet through an embedded Kafka broker into a lake, show its hot spots, and find the faults planted in it.\nIt needs no GPU and no network. Running it again adds no rows.",
+		Long:  "Send a simulated fleet through an embedded Kafka broker into a lake, show its hot spots, find the faults planted in it,\nand write a report. It needs no GPU and no network. Running it again adds no rows.",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			bar, log := newProgress(cmd)
@@ -24,5 +24,6 @@ func newDemoCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&config.Lake, "lake", "./wavelake-demo", "the lake to fill: a path or an s3:// `URL`")
+	cmd.Flags().StringVar(&config.Report, "report", "", "the HTML `file` to write (default report.html in the lake's folder, or here if the lake is a bucket)")
 	return cmd
 }

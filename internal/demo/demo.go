@@ -55,6 +55,8 @@ func Fleets() (map[string]*sim.Fleet, error) {
 type Config struct {
 	// Lake is a path or an s3:// URL.
 	Lake string
+	// Report is the HTML file. If it is empty, the file goes in the lake's folder.
+	Report string
 	// Program is how the user starts wavelake, for the commands that the demo suggests.
 	Program string
 }
@@ -102,7 +104,7 @@ func Run(ctx context.Context, config Config, log *slog.Logger, bar *pipeline.Bar
 	if err := t.account(ctx, took); err != nil {
 		return err
 	}
-	for _, show := range []func(context.Context) error{t.hotSpots, t.regression, t.outliers, t.next} {
+	for _, show := range []func(context.Context) error{t.hotSpots, t.regression, t.outliers, t.report, t.next} {
 		p.Break()
 		if err := show(ctx); err != nil {
 			return err

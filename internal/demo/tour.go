@@ -12,6 +12,7 @@ import (
 
 	"github.com/wavelake/wavelake/internal/compare"
 	"github.com/wavelake/wavelake/internal/render"
+	"github.com/wavelake/wavelake/internal/report"
 	"github.com/wavelake/wavelake/internal/sim"
 	"github.com/wavelake/wavelake/internal/symbols"
 	"github.com/wavelake/wavelake/internal/top"
@@ -22,6 +23,7 @@ const (
 	shownInstructions = 5
 	shownChanges      = 3
 	barCells          = 12
+	reportName        = "report.html"
 )
 
 func (t *tour) introduce() {
@@ -163,6 +165,24 @@ func (t *tour) outliers(ctx context.Context) error {
 		})
 		t.verdict(found, fmt.Sprintf("%s at rank %d", want.words, *plant.Stream.Description.Rank))
 	}
+	return nil
+}
+
+func (t *tour) report(ctx context.Context) error {
+	file, local := t.db.Store().Path(reportName)
+	if !local {
+		file = reportName
+	}
+	file = cmp.Or(t.Report, file)
+	page, err := report.Read(ctx, t.db, t.filters[BadDay], report.Options{})
+	if err != nil {
+		return err
+	}
+	if err := page.WriteFile(file); err != nil {
+		return fmt.Errorf("--report: %w", err)
+	}
+	t.section("See the bad day as a flame graph, a heat map and annotated source", "report")
+	fmt.Fprintln(t.p.Out, "  "+render.Text(file))
 	return nil
 }
 

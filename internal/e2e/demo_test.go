@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -39,6 +40,11 @@ func TestDemoFindsItsPlantsAndItsAdviceWorks(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	page, err := os.ReadFile(filepath.Join(lake, "report.html"))
+	if err != nil || !strings.Contains(string(page), "comes late") {
+		t.Errorf("the report does not tell of the straggler: %v", err)
+	}
+	demoCommand(t, 0, wavelake, "verify", "--lake", lake)
 	for campaign, fleet := range fleets {
 		simtest.CheckLake(t, lake, campaign, fleet)
 	}
