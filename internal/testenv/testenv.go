@@ -51,22 +51,3 @@ func Tool(t testing.TB, name string) string {
 
 // Long reports whether tests should run at full size.
 func Long() bool { return os.Getenv("WAVELAKE_TEST_LONG") != "" }
-
-var builds sync.Map
-
-// Binary builds a program of cmd/ into the checkout's bin folder, where a later
-// build finds it up to date, and returns its path.
-func Binary(t testing.TB, name string) string {
-	t.Helper()
-	root := Root(t)
-	path := filepath.Join(root, "bin", name)
-	build, _ := builds.LoadOrStore(name, sync.OnceValues(func() ([]byte, error) {
-		cmd := exec.Command("go", "build", "-o", path, "./cmd/"+name)
-		cmd.Dir = root
-		return cmd.CombinedOutput()
-	}))
-	if output, err := build.(func() ([]byte, error))(); err != nil {
-		t.Fatalf("building %s: %v\n%s", name, err, output)
-	}
-	return path
-}

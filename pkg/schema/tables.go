@@ -283,7 +283,7 @@ var Ledger = &Table{
 		column("invalid", Int64, "Records that the hardware marked invalid or never wrote"),
 		column("lost_on_device", Int64, "Dropped by the GPU or its runtime; a lower bound"),
 		column("thinned", Int64, "Left out to meet a budget; weight makes up for them"),
-		column("shed", Int64, "Dropped on the node under pressure"),
+		column("shed", Int64, "Dropped on the node: under pressure, or as not of a campaign's kernel pattern"),
 		column("quarantined", Int64, "In records that were set aside as unreadable"),
 		column("lost_in_transit", Int64, "In chunks that never arrived"),
 		column("unattributed", Int64, "Of those stored, the samples with no dispatch"),

@@ -34,6 +34,7 @@ func runMainJob(t *testing.T, wavelake string) {
 
 func TestReleaseArchivesRunOutsideTheCheckout(t *testing.T) {
 	dist := t.TempDir()
+	testenv.Capture(t, "", "library") // Made here, where no other test makes it at the same time.
 	run(t, exec.Command("../../../deploy/release", dist))
 	run(t, in(dist, tool(t, "sha256sum", "--check", "SHA256SUMS")))
 	charts, _ := filepath.Glob(filepath.Join(dist, "wavelake-*.tgz"))
