@@ -89,7 +89,7 @@ func TestLogGivesItsSamplesAmongOtherLines(t *testing.T) {
 		wantEqual(t, "id when saved again", only(t, write(t, t.TempDir(), "out", content)).ID, want.ID)
 	}
 	large := only(t, write(t, t.TempDir(), "a.log", replace(t, sampleLog, "id(1)", "id(4000000000)")))
-	wantEqual(t, "ids that are no shader engines", fmt.Sprint(large.Rows[0].External, large.Rows[1].External), "7 4000000000")
+	wantEqual(t, "ids that are no shader engines", fmt.Sprint(large.Rows[0].WorkgroupX, large.Rows[1].WorkgroupX), "7 4000000000")
 }
 
 func TestGarbledLogSendsNothing(t *testing.T) {

@@ -146,10 +146,10 @@ func (l *log) send(ctx context.Context, cfg Config, out chunker.Output) error {
 	if err != nil {
 		return err
 	}
-	// aqlprofile's id is the shader engine. Ids that cannot be are kept as the application's own.
+	// aqlprofile's id is the shader engine. Larger ids go to a column with room for 32 bits.
 	idColumn := "shader_engine"
 	if l.largeIDs {
-		idColumn = "external_correlation_id"
+		idColumn = "workgroup_x"
 	}
 	w := decoded.NewWriter(schema.NewStreamID("aqlprofile", l.digest), schema.Stream{
 		Format: "aqlprofile", Method: schema.MethodThreadTrace, Interval: cfg.Interval, Target: cfg.Target, Missing: decoded.AllBut(idColumn),
@@ -165,7 +165,7 @@ func (l *log) send(ctx context.Context, cfg Config, out chunker.Output) error {
 	err = l.entries.Each(ctx, spill.Span{To: l.entries.Size()}, entrySize, func(entry []byte) error {
 		sample, launch := pcs.Sample{Timestamp: le.Uint64(entry)}, decoded.Launch{ID: 1, KernelID: le.Uint32(entry[20:])}
 		if id := le.Uint32(entry[16:]); l.largeIDs {
-			launch.ExternalID = uint64(id)
+			sample.WorkgroupX = id
 		} else {
 			sample.ShaderEngine = uint8(id)
 		}
