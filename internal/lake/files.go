@@ -77,7 +77,7 @@ func applyRewrites(ctx context.Context, s store.Store, files map[string]store.Ob
 }
 
 // begun reports whether a rewrite may have touched its table. A compaction first
-// publishes its file, which only a later rewrite removes; hence the order of the two tests.
+// publishes its file, which stays until after it has finished; hence the order of the two tests.
 func (r *Rewrite) begun(ctx context.Context, s store.Store) (bool, error) {
 	if r.Adds == nil {
 		return true, nil
@@ -85,7 +85,7 @@ func (r *Rewrite) begun(ctx context.Context, s store.Store) (bool, error) {
 	if published, err := store.Exists(ctx, s, r.Adds.Key); published || err != nil {
 		return published, err
 	}
-	return store.Exists(ctx, s, rewrites.key(r.Number+1))
+	return r.Finished(ctx, s)
 }
 
 // Stale reports whether a listed file has since been rewritten. A reader that fails

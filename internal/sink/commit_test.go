@@ -254,6 +254,9 @@ func TestATakeoverCostsNoMoreAsAStreamAges(t *testing.T) {
 
 func TestAnImportIsNeverCommittedPastAHole(t *testing.T) {
 	source := sinktest.NewSource("a", 90)
+	if err := deliver(t.Context(), storetest.Memory(), []*schema.Batch{source.Batch(1, 1, 0, 30)}, never); !errors.Is(err, errHole) {
+		t.Errorf("a missing first chunk of metadata: %v", err)
+	}
 	batches := source.Cut(1, 30)
 	afterMetadata := source.Batch(1, 2, 30, 60)
 	for name, next := range map[string]*schema.Batch{"samples": batches[2], "metadata alone": afterMetadata} {
@@ -267,6 +270,14 @@ func TestAnImportIsNeverCommittedPastAHole(t *testing.T) {
 		mustDeliver(t, s, never, source.Cut(2, 45)...)
 		sinktest.CheckWhole(t, s, source)
 	}
+}
+
+func TestAZombieParsersRepeatAfterATakeoverMakesNoHole(t *testing.T) {
+	s, source := storetest.Memory(), sinktest.NewSource("a", 120)
+	batches := source.Cut(1, 30)
+	mustDeliver(t, s, never, batches[:3]...)
+	mustDeliver(t, s, never, batches[0], batches[3])
+	sinktest.CheckWhole(t, s, source)
 }
 
 func TestALongerCopyOfASourceAddsItsRest(t *testing.T) {

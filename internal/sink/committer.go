@@ -11,7 +11,7 @@ import (
 )
 
 // storeCalls is how many streams may wait for the store at once.
-const storeCalls = 32
+const storeCalls = 64
 
 // committer is the sink's way to the lake. It is safe for concurrent use.
 type committer struct {

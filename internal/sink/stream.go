@@ -29,7 +29,7 @@ type stream struct {
 	catalog     []lake.Entry
 	known       map[catalogKey]bool
 
-	// expected is the next sequence number of each import seen.
+	// expected is the next sequence number of each import that has added something.
 	expected map[uint64]uint64
 	// draft is nil while there is nothing new.
 	draft *draft
@@ -67,7 +67,8 @@ func (s *stream) take(batch *schema.Batch) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	if batch.Attempt != 0 {
+	// A repeat cannot start the count: the chunks after it may have gone to an earlier owner.
+	if _, counting := s.expected[batch.Attempt]; batch.Attempt != 0 && (counting || advanced || s.description == nil) {
 		s.expected[batch.Attempt] = max(s.expected[batch.Attempt], batch.Sequence+1)
 	}
 	described := description != s.description
@@ -100,8 +101,8 @@ func (s *stream) admit(batch *schema.Batch) error {
 		return nil
 	}
 	// A file can be read again. A missing chunk that held only metadata shows in the sequence alone.
-	expected, seen := s.expected[batch.Attempt]
-	if !lake.Reaches(s.position, batch.Start) || seen && batch.Sequence > expected {
+	expected, counting := s.expected[batch.Attempt]
+	if !lake.Reaches(s.position, batch.Start) || (counting || kept == nil) && batch.Sequence > expected {
 		return errHole
 	}
 	return nil

@@ -58,7 +58,7 @@ func httpClient() aws.HTTPClient {
 		WithDialerOptions(func(d *net.Dialer) { d.Timeout = 5 * time.Second }).
 		WithTransportOptions(func(t *http.Transport) {
 			t.ResponseHeaderTimeout = time.Minute
-			t.MaxIdleConnsPerHost = 64
+			t.MaxIdleConns, t.MaxIdleConnsPerHost = 256, 256
 		})
 }
 

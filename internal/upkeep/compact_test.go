@@ -104,6 +104,36 @@ func testRacingCompactors(t *testing.T, url string) {
 	checkSound(t, s)
 }
 
+func TestCompactAndVerifyRunBesideASink(t *testing.T) {
+	t.Parallel()
+	url, sources := t.TempDir(), []*sinktest.Source{sourceOn("a", 3), sourceOn("b", 3)}
+	s, filled := storetest.Open(t, url), make(chan struct{})
+	var group sync.WaitGroup
+	group.Go(func() {
+		for last := false; !last; {
+			select {
+			case <-filled:
+				last = true
+			default:
+			}
+			_, compactErr := (&Compaction{}).Run(t.Context(), s)
+			report, err := Verify(t.Context(), s)
+			if err != nil || compactErr != nil || len(report.Faults) > 0 {
+				t.Errorf("compact: %v; verify: %v, %+v", compactErr, err, report)
+			}
+		}
+	})
+	func() {
+		defer group.Wait()
+		defer close(filled)
+		fill(t, url, append(sources[0].Cut(1, 3), sources[1].Cut(1, 3)...)...)
+	}()
+	sinktest.CheckWhole(t, s, sources...)
+	if checkSound(t, s); len(list(t, s, "samples")) != 1 {
+		t.Errorf("samples has %v", list(t, s, "samples"))
+	}
+}
+
 func TestACrashAtAnyStepOfACompactionLeavesOurReadersExact(t *testing.T) {
 	t.Parallel()
 	sound, sources := smallLake(t, t.TempDir())
@@ -203,6 +233,22 @@ func TestAZombieCannotBringBackACompactedFile(t *testing.T) {
 
 	put(t, s, file.Key, data)
 	wantFault(t, s, file.Key+" rewrite 5 removed it, and it is back")
+}
+
+func TestADeletedMergedFileIsAFaultAndStopsNoLaterCompaction(t *testing.T) {
+	t.Parallel()
+	url := t.TempDir()
+	s, _ := smallLake(t, url)
+	compact(t, s, Compaction{})
+	key := list(t, s, "ledger")[0].Key
+	if err := s.Delete(t.Context(), key); err != nil {
+		t.Fatal(err)
+	}
+	fill(t, url, cut(sourceOn("later", 5))...)
+	if changes := compact(t, s, Compaction{}); len(changes) != 5 {
+		t.Errorf("merged %+v", changes)
+	}
+	wantFault(t, s, key+" it was committed, and is missing")
 }
 
 func TestCompactionLeavesDamagedAndStrayFilesAlone(t *testing.T) {
