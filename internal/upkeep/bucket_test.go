@@ -61,7 +61,7 @@ func testPermissions(t *testing.T, url string) {
 	transit := []string{"_staging/*", "_tmp/*"}
 	t.Run("sink", func(t *testing.T) {
 		restrict(t, url, []string{"*"}, transit)
-		s, _ := smallLake(t, url)
+		s, _ := fillSmallLake(t, url)
 		if err := s.Delete(t.Context(), list(t, s, "samples")[0].Key); err == nil {
 			t.Error("the sink may delete samples")
 		}

@@ -126,7 +126,7 @@ func TestCompactAndVerifyRunBesideASink(t *testing.T) {
 	func() {
 		defer group.Wait()
 		defer close(filled)
-		fill(t, url, append(sources[0].Cut(1, 3), sources[1].Cut(1, 3)...)...)
+		fill(t, url, append(sources[0].Cut(1, 5), sources[1].Cut(1, 5)...)...)
 	}()
 	sinktest.CheckWhole(t, s, sources...)
 	if checkSound(t, s); len(list(t, s, "samples")) != 1 {
@@ -200,7 +200,7 @@ func TestMergedFilesReachTheTargetSize(t *testing.T) {
 	t.Parallel()
 	const target = 40_000
 	url, source := t.TempDir(), sinktest.NewSource("a", 30_000)
-	fill(t, url, source.Cut(1, 1000)...)
+	fill(t, url, source.Cut(1, 1500)...)
 	s := storetest.Open(t, url)
 	compact(t, s, Compaction{TargetBytes: target})
 	files := list(t, s, "samples")

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"os"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -33,9 +34,13 @@ func fill(t testing.TB, url string, batches ...*schema.Batch) (repeats int) {
 	result := make(chan error, 1)
 	service := sink.New(sink.Config{Lake: url, MemoryBytes: 1}, cluster, slog.New(slog.DiscardHandler), registry)
 	go func() { result <- service.Run(ctx) }()
-	kafkatest.Await(t, "the sink", func() bool {
-		return len(result) > 0 || kafkatest.Metric(t, registry, "wavelake_sink_records_total") >= float64(len(batches))
-	})
+	for read := 0; read < len(batches) && len(result) == 0; {
+		before := read
+		kafkatest.Await(t, "the sink's next record", func() bool {
+			read = int(kafkatest.Metric(t, registry, "wavelake_sink_records_total"))
+			return read > before || len(result) > 0
+		})
+	}
 	stop()
 	if err := <-result; err != nil {
 		t.Fatal(err)
@@ -57,8 +62,26 @@ func cut(sources ...*sinktest.Source) (batches []*schema.Batch) {
 	return batches
 }
 
+// template spares most tests a broker and a sink of their own.
+var template struct {
+	sync.Mutex
+	store   store.Store
+	sources []*sinktest.Source
+}
+
 // smallLake fills a lake with two streams of one past day, in three commits each.
 func smallLake(t testing.TB, url string) (store.Store, []*sinktest.Source) {
+	t.Helper()
+	template.Lock()
+	defer template.Unlock()
+	if template.store == nil {
+		s, sources := fillSmallLake(t, t.TempDir())
+		template.store, template.sources = clone(t, s, storetest.Memory()), sources
+	}
+	return clone(t, template.store, storetest.Open(t, url)), template.sources
+}
+
+func fillSmallLake(t testing.TB, url string) (store.Store, []*sinktest.Source) {
 	t.Helper()
 	sources := []*sinktest.Source{sourceOn("a", 10), sourceOn("b", 10)}
 	batches := cut(sources...)
