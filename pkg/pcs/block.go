@@ -1,5 +1,7 @@
 package pcs
 
+import "sync"
+
 // blockRows keeps a block's scratch space in the L1 cache.
 const blockRows = 512
 
@@ -9,6 +11,14 @@ const blockRows = 512
 //
 // Each step has a portable form here, and a twin in kernels_amd64.go.
 type block struct {
+	// words holds the records' bit fields. Vector stores may pass the last row.
+	words  [numWords][blockRows + 8]uint32
+	vector vectorScratch
+	task
+}
+
+// task is what a block works on during one call of [Parser.Parse].
+type task struct {
 	buf    []byte
 	dst    *Columns
 	layout *layout
@@ -16,11 +26,16 @@ type block struct {
 	code   *codeMap
 	// The columns have room for limit rows. The block's rows follow the first done.
 	limit, done, rows int
-
-	// words holds the records' bit fields. Vector stores may pass the last row.
-	words  [numWords][blockRows + 8]uint32
-	vector vectorScratch
 }
+
+// blocks holds idle blocks. The padding makes each a large object, which starts on a
+// page, so that vectors in it do not straddle cache lines.
+var blocks = sync.Pool{New: func() any {
+	return &new(struct {
+		block
+		_ [32 << 10]byte
+	}).block
+}}
 
 // room returns how many rows the block may have.
 func (b *block) room() int { return min(blockRows, b.limit-b.done) }
@@ -68,6 +83,8 @@ func (b *block) flush() {
 	for i := range columns {
 		if f := l.fields[i]; f.width != 0 {
 			b.extractBytes((*columns[i])[from:to], f)
+		} else if l.cleared[i] {
+			clear((*columns[i])[from:to])
 		}
 	}
 	if l.pipes != nil {
@@ -75,6 +92,9 @@ func (b *block) flush() {
 		translate(c.StallReason[from:to], &l.publicReason)
 		b.extractPipes(c.ArbIssue[from:to], l.arbIssue)
 		b.extractPipes(c.ArbStall[from:to], l.arbStall)
+	} else if l.cleared[waveIssued] {
+		clear(c.ArbIssue[from:to])
+		clear(c.ArbStall[from:to])
 	}
 	b.done, b.rows = to, 0
 }

@@ -1,8 +1,9 @@
 package pcs
 
 // Columns holds decoded samples, one slice per field and one element per
-// sample. The caller owns the memory. A field that the architecture or the
-// sampling method does not give (see [Arch.Fields]) holds no meaning.
+// sample. The caller owns the memory. A field that the architecture never gives
+// (see [Arch.Fields]) holds no meaning. One that only stochastic samples give is 0
+// for host-trap samples.
 type Columns struct {
 	// Index is the sample's place among all sample records, invalid ones too.
 	Index     []uint64

@@ -256,3 +256,32 @@ func TestTargetsNameTheirLayouts(t *testing.T) {
 		}
 	}
 }
+
+func TestHostTrapRowsKeepNothingOfEarlierStochasticOnes(t *testing.T) {
+	for arch := GFX9; arch <= Neutral; arch++ {
+		p := NewParser(arch)
+		c := parseAll(t, p, appendNoise(AppendUpcoming(nil, 0, Stochastic, 99), rand.New(rand.NewPCG(7, 0)), 99))
+		c.Reset()
+		must(p.Parse(c, AppendSample(AppendUpcoming(nil, 0, HostTrap, 1), arch, HostTrap, &Sample{PC: 4})))
+		wantEqual(t, "row", sampleAt(c, 0), Sample{PC: 4})
+	}
+}
+
+// Captures hold neutral records, so these bytes may never change.
+func TestTheNeutralLayoutIsFrozen(t *testing.T) {
+	s := Sample{
+		WaveInGroup: 201, Chiplet: 202, WaveCount: 203, WaveSlot: 101, ShaderArray: 1, SIMD: 2, VM: 61, Pipe: 13, CUOrWGP: 14,
+		ShaderEngine: 29, Microengine: 3, WorkgroupSlot: 102, WaveIssued: true, InstType: InstDualVALU, StallReason: StallSleepWait,
+		ArbIssue: 0x2A5, ArbStall: 0x35A, HWQueue: 11, LockError: true, AsyncCount: 51, TensorCount: 52, XnackCount: 53,
+		LoadCount: 54, StoreCount: 55, BVHCount: 5, SampleCount: 56, DSCount: 57, KMCount: 27,
+	}
+	words := [5]uint32{
+		201 | 202<<8 | 203<<16 | 101<<24 | 1<<31,
+		2 | 61<<2 | 13<<8 | 14<<12 | 29<<16 | 3<<21 | 102<<24,
+		1<<1 | 16<<3 | 9<<8 | 0x2A5<<12 | 0x35A<<22,
+		11 | 1<<4 | 51<<8 | 52<<16 | 53<<24,
+		54 | 55<<6 | 5<<12 | 56<<15 | 57<<21 | 27<<27,
+	}
+	s.PC = 0x1000
+	wantEqual(t, "sample", sampleAt(parseAll(t, NewParser(Neutral), rawRun(words)), 0), s)
+}

@@ -48,6 +48,8 @@ func (b *block) scan(at, end int, device uint32, index uint64) (next int) {
 			b.vector.ahead = uintptr(unsafe.Pointer(&b.buf[at])) + blockRows*RecordSize
 		}
 		next = scanAVX2(b, at, vectorEnd, vectorRoom, index, device*deviceHash)
+		// The next kernel also looks up the homes of up to seven rows too many.
+		*(*[8]uint64)(b.vector.homes[b.rows:]) = [8]uint64{}
 		if b.rows > first && attributeAVX2(b, first, device) {
 			for i := range b.vector.misses(b.rows - first) {
 				b.attribute(first+i, device, b.vector.keys[first+i])
@@ -113,15 +115,21 @@ func vectorRows(n, step int) int {
 	return n &^ (step - 1)
 }
 
-// lowByte returns the byte of the first row that holds a field's low bit.
-func (b *block) lowByte(f bitField) *byte {
-	return &(*[4]byte)(unsafe.Pointer(&b.words[f.word][0]))[f.low/8%4]
+// window returns where the first row has 16 bits that hold a field, and the field's shift
+// in them. It prefers the start of the word, because aligned loads are faster.
+func (b *block) window(f bitField) (first *byte, shift uint32) {
+	skip := f.low / 8
+	if f.low+f.width <= 16 {
+		skip = 0
+	}
+	return &(*[4]byte)(unsafe.Pointer(&b.words[f.word][0]))[skip%4], uint32(f.low - 8*skip)
 }
 
 func (b *block) extractBytes(dst []uint8, f bitField) {
 	n := vectorRows(len(dst), 64)
 	if n > 0 {
-		extractBytesAVX2(b, dst[:n], b.lowByte(f), uint32(f.low%8), f.mask())
+		first, shift := b.window(f)
+		extractBytesAVX2(b, dst[:n], first, shift, f.mask())
 	}
 	if n < len(dst) {
 		b.extractBytesPortable(dst, f, n)
@@ -129,9 +137,10 @@ func (b *block) extractBytes(dst []uint8, f bitField) {
 }
 
 func (b *block) extractPipes(dst []uint16, f bitField) {
-	n := vectorRows(len(dst), 16)
+	n := vectorRows(len(dst), 32)
 	if n > 0 {
-		extractPipesAVX2(b, dst[:n], b.lowByte(f), uint32(f.low%8), f.mask())
+		first, shift := b.window(f)
+		extractPipesAVX2(b, dst[:n], first, shift, f.mask())
 	}
 	b.extractPipesPortable(dst, f, n)
 }

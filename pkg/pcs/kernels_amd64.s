@@ -3,13 +3,14 @@
 // The vector twins of the functions in block.go; read those first. None knows a GPU's
 // bit fields, which come from layout.go.
 //
-// Operands run from sources to destination. Names such as block_rows and const_atKey
+// Operands run from sources to destination. Names such as task_rows and const_atKey
 // are field offsets and constants that the compiler writes to go_asm.h. Throughout,
 // BX is the block and CX a row of it.
 
 #include "go_asm.h"
 #include "textflag.h"
 
+#define TASK(field) (block_task+field)(BX)
 #define KEYS (block_vector+vectorScratch_keys)
 #define HOMES (block_vector+vectorScratch_homes)
 #define MISSED (block_vector+vectorScratch_missed)
@@ -93,8 +94,8 @@ GLOBL count<>(SB), RODATA|NOPTR, $64
 // The dispatch columns are left to attributeAVX2.
 TEXT ·scanAVX2(SB), NOSPLIT, $24-56
 	MOVQ b+0(FP), BX
-	MOVQ block_dst(BX), AX
-	MOVQ block_done(BX), DX
+	MOVQ TASK(task_dst), AX
+	MOVQ TASK(task_done), DX
 	COLUMN(Columns_Index, 8, R8)
 	COLUMN(Columns_Timestamp, 8, R9)
 	COLUMN(Columns_CodeObjectOffset, 8, R10)
@@ -103,8 +104,8 @@ TEXT ·scanAVX2(SB), NOSPLIT, $24-56
 	COLUMN(Columns_WorkgroupY, 4, R13)
 	COLUMN(Columns_WorkgroupZ, 4, R14)
 	MOVQ AHEAD(BX), R15
-	MOVQ block_rows(BX), CX
-	MOVQ block_buf(BX), SI
+	MOVQ TASK(task_rows), CX
+	MOVQ TASK(task_buf), SI
 	MOVQ end+16(FP), AX
 	ADDQ SI, AX
 	MOVQ AX, stop-8(SP)
@@ -116,9 +117,9 @@ TEXT ·scanAVX2(SB), NOSPLIT, $24-56
 	VMOVQ        AX, X11
 	VPBROADCASTQ X11, Y11
 	VBROADCASTSS salt+40(FP), Y12
-	MOVQ         block_slots(BX), AX
+	MOVQ         TASK(task_slots), AX
 	VPBROADCASTD slotTable_shift(AX), Y13
-	MOVQ         block_layout(BX), AX
+	MOVQ         TASK(task_layout), AX
 	VPBROADCASTD layout_validMask(AX), Y14
 	VPBROADCASTD layout_validWant(AX), Y15
 	MOVBLZX      layout_needsPC(AX), DX
@@ -217,9 +218,9 @@ last:
 	JB     eight
 
 done:
-	MOVQ CX, block_rows(BX)
+	MOVQ CX, TASK(task_rows)
 	MOVQ R15, AHEAD(BX)
-	SUBQ block_buf(BX), SI
+	SUBQ TASK(task_buf), SI
 	MOVQ SI, next+48(FP)
 	VZEROUPPER
 	RET
@@ -279,13 +280,13 @@ rewind:
 // It looks only at each key's home. A row that finds another key there is missed.
 TEXT ·attributeAVX2(SB), NOSPLIT, $0-25
 	MOVQ         b+0(FP), BX
-	MOVQ         block_dst(BX), AX
-	MOVQ         block_done(BX), DX
+	MOVQ         TASK(task_dst), AX
+	MOVQ         TASK(task_done), DX
 	COLUMN(Columns_DispatchID, 8, R8)
 	COLUMN(Columns_CorrelationID, 8, R9)
 	COLUMN(Columns_ExternalCorrelationID, 8, R10)
 	COLUMN(Columns_Tag, 4, R11)
-	MOVQ         block_slots(BX), AX
+	MOVQ         TASK(task_slots), AX
 	MOVQ         slotTable_log(AX), SI
 	MOVQ         slotTable_index(AX), DI
 	MOVQ         AHEAD(BX), R15
@@ -318,7 +319,7 @@ eight:
 	ORL       AX, R13
 
 	ADDQ  $8, CX
-	CMPQ  CX, block_rows(BX)
+	CMPQ  CX, TASK(task_rows)
 	JB    eight
 	MOVQ  R15, AHEAD(BX)
 	TESTL R13, R13
@@ -412,8 +413,7 @@ eight:
 	RET
 
 // SIXTEEN puts in y the field of 16 words, skip bytes after row CX, as 16-bit values.
-// SI points at the byte that holds the field's low bit, X14 is its shift from there and
-// Y15 its mask, shifted.
+// SI points at 16 bits that hold the field, X14 is its shift there and Y15 its mask, shifted.
 #define SIXTEEN(skip, y) \
 	VPAND     (skip)(SI)(CX*4), Y15, y     \
 	VPAND     (skip+32)(SI)(CX*4), Y15, Y1 \
@@ -480,16 +480,14 @@ thirtyTwo:
 	VZEROUPPER
 	RET
 
-// NIBBLE adds the pipes of the low four bits of each 16-bit mask in Y0 to Y2 (low
-// bytes) and Y3 (high bytes), and drops those bits. The other byte of each mask looks
-// up entry 0, which is 0.
-#define NIBBLE(low, high) \
-	VPAND   Y13, Y0, Y1  \
-	VPSRLW  $4, Y0, Y0   \
-	VPSHUFB Y1, low, Y4  \
-	VPSHUFB Y1, high, Y5 \
-	VPOR    Y4, Y2, Y2   \
-	VPOR    Y5, Y3, Y3
+// NIBBLE adds the pipes of the low four bits of each byte of y to Y3 (low bytes) and Y4
+// (high bytes).
+#define NIBBLE(y, low, high) \
+	VPAND   Y13, y, Y1   \
+	VPSHUFB Y1, low, Y5  \
+	VPSHUFB Y1, high, Y1 \
+	VPOR    Y5, Y3, Y3   \
+	VPOR    Y1, Y4, Y4
 
 // func extractPipesAVX2(b *block, dst []uint16, first *byte, shift, mask uint32)
 TEXT ·extractPipesAVX2(SB), NOSPLIT, $0-48
@@ -502,7 +500,7 @@ TEXT ·extractPipesAVX2(SB), NOSPLIT, $0-48
 	VPSLLD       X14, Y15, Y15
 	XORL         CX, CX
 
-	MOVQ           block_layout(BX), AX
+	MOVQ           TASK(task_layout), AX
 	ADDQ           $layout_publicPipes, AX
 	VBROADCASTI128 (pipeTable_low+0)(AX), Y6
 	VBROADCASTI128 (pipeTable_high+0)(AX), Y7
@@ -510,26 +508,47 @@ TEXT ·extractPipesAVX2(SB), NOSPLIT, $0-48
 	VBROADCASTI128 (pipeTable_high+16)(AX), Y9
 	VBROADCASTI128 (pipeTable_low+32)(AX), Y10
 	VBROADCASTI128 (pipeTable_high+32)(AX), Y11
-	VPCMPEQW       Y13, Y13, Y13
-	VPSRLW         $12, Y13, Y13 // 15 in each 16 bits.
+	VPCMPEQW       Y12, Y12, Y12
+	VPSRLW         $8, Y12, Y12  // 255 in each 16 bits.
+	VPSRLW         $4, Y12, Y13
+	VPACKUSWB      Y13, Y13, Y13 // 15 in each byte.
 	MOVQ           AHEAD(BX), R15
+	MOVL           mask+44(FP), DX
 
-sixteen:
+thirtyTwo:
+	FETCH
 	FETCH
 	CLAIM(DI, 2)
 	SIXTEEN(0, Y0)
-	VPERMQ    $0xD8, Y0, Y0
-	VPXOR     Y2, Y2, Y2
-	VPXOR     Y3, Y3, Y3
-	NIBBLE(Y6, Y7)
-	NIBBLE(Y8, Y9)
-	NIBBLE(Y10, Y11)
-	VPSLLW    $8, Y3, Y3
-	VPOR      Y3, Y2, Y2
-	VMOVDQU   Y2, (DI)(CX*2)
-	ADDQ      $16, CX
-	CMPQ      CX, dst_len+16(FP)
-	JB        sixteen
-	MOVQ      R15, AHEAD(BX)
+	SIXTEEN(64, Y2)
+	VPXOR Y3, Y3, Y3
+	VPXOR Y4, Y4, Y4
+	CMPL  DX, $0xFF
+	JBE   lowByte
+
+	VPSRLW    $8, Y0, Y1
+	VPSRLW    $8, Y2, Y5
+	VPACKUSWB Y5, Y1, Y1
+	NIBBLE(Y1, Y10, Y11)
+	VPAND     Y12, Y0, Y0
+	VPAND     Y12, Y2, Y2
+
+lowByte:
+	VPACKUSWB Y2, Y0, Y0
+	NIBBLE(Y0, Y6, Y7)
+	VPSRLW    $4, Y0, Y0
+	NIBBLE(Y0, Y8, Y9)
+
+	// Unpacking undoes the second packing, and VPERMQ the first.
+	VPUNPCKLBW Y4, Y3, Y0
+	VPUNPCKHBW Y4, Y3, Y2
+	VPERMQ     $0xD8, Y0, Y0
+	VPERMQ     $0xD8, Y2, Y2
+	VMOVDQU    Y0, (DI)(CX*2)
+	VMOVDQU    Y2, 32(DI)(CX*2)
+	ADDQ       $32, CX
+	CMPQ       CX, dst_len+16(FP)
+	JB         thirtyTwo
+	MOVQ       R15, AHEAD(BX)
 	VZEROUPPER
 	RET

@@ -66,6 +66,9 @@ type byteFields [numByteFields]bitField
 type layout struct {
 	fields             byteFields
 	arbIssue, arbStall bitField
+	// cleared marks what the architecture gives only with the other method. Those columns
+	// get zeros, so that a stream of both methods shows no values from earlier rows.
+	cleared [numByteFields]bool
 	// A sample is valid if data&validMask == validWant and, with needsPC, its PC is not 0.
 	validMask, validWant uint32
 	needsPC              bool
@@ -198,6 +201,9 @@ var layouts = func() (all [Neutral + 1][Stochastic + 1]*layout) {
 	} {
 		hostTrap := layout{needsPC: stochastic.needsPC}
 		copy(hostTrap.fields[:waveIssued], stochastic.fields[:])
+		for i := waveIssued; i < numByteFields; i++ {
+			hostTrap.cleared[i] = stochastic.fields[i].width != 0
+		}
 		if arch == Neutral {
 			hostTrap.validMask = stochastic.validMask
 		}

@@ -85,12 +85,14 @@ func (p *Parser) Parse(dst *Columns, buf []byte) (n int, err error) {
 		p.slots.reset(0)
 	}
 	p.code.prepare()
-	var b block
-	b.buf, b.dst, b.slots, b.code, b.limit, b.done = buf, dst, &p.slots, &p.code, dst.capacity(), dst.Len()
+	b := blocks.Get().(*block)
+	b.task = task{buf: buf, dst: dst, slots: &p.slots, code: &p.code, limit: dst.capacity(), done: dst.Len()}
 	dst.setLen(b.limit)
-	n, err = p.parse(&b)
+	n, err = p.parse(b)
 	b.flush()
 	dst.setLen(b.done)
+	b.task = task{}
+	blocks.Put(b)
 
 	offset := p.offset + int64(n)
 	switch {
