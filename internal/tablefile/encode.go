@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/compress"
 	"github.com/parquet-go/parquet-go/format"
 )
 
@@ -36,13 +37,20 @@ func CheckVersion(file *parquet.File) error {
 	return nil
 }
 
+// Fewer rows than this are not worth starting a compressor for each column.
+const minCompressRows = 32
+
 // Encode returns rows as a Parquet file, with invalid UTF-8 replaced.
 func Encode[R Row](rows []R) ([]byte, error) {
 	rows = slices.Clone(rows)
 	repairText(reflect.ValueOf(rows))
+	var codec compress.Codec = &parquet.Uncompressed
+	if len(rows) >= minCompressRows {
+		codec = &parquet.Zstd
+	}
 	var file bytes.Buffer
 	err := parquet.Write(&file, rows,
-		parquet.Compression(&parquet.Zstd),
+		parquet.Compression(codec),
 		parquet.DataPageVersion(1),
 		parquet.DefaultEncodingFor(parquet.ByteArray, &parquet.Plain),
 		parquet.WriteBufferSize(0),

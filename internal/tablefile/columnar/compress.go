@@ -35,7 +35,7 @@ const (
 
 const (
 	// Less than this does not repay a Huffman table.
-	minCompressBytes = 256
+	minCompressBytes = 1 << 10
 	// Less than this tells too little about the pages to come.
 	minTrialBytes = 8 << 10
 	// More than this tells no more.

@@ -56,7 +56,7 @@ func (c *Column) wantIndexes(s *Scratch, width, n int) {
 // reserve makes room for more values, in fewer and larger steps than append takes.
 func (p *page) reserve(more int) {
 	if need := len(p.values) + more; need > cap(p.values) {
-		p.values = slices.Grow(p.values, more+min(2*need, max(pageBytes-len(p.values), 0)))
+		p.values = slices.Grow(p.values, more+min(need, max(pageBytes-len(p.values), 0)))
 	}
 }
 
