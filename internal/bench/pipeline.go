@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -83,7 +82,7 @@ func zstdCost(ctx context.Context, samples int64) (float64, error) {
 	err := eachChunk(ctx, samples, func(c *schema.Chunk) error {
 		chunks = append(chunks, append([]byte(nil), c.Packets...))
 		return nil
-	}, nil)
+	})
 	if err != nil {
 		return 0, err
 	}
@@ -105,7 +104,8 @@ func zstdCost(ctx context.Context, samples int64) (float64, error) {
 func (b *bench) addRun(ctx context.Context, c *costs, backlog *backlog) error {
 	return b.onSite(ctx, filepath.Base(backlog.path), func(s *site) error {
 		spool := filepath.Join(s.folder, "spool")
-		if err := linkTree(backlog.path, spool); err != nil {
+		// A producer deletes what it has sent.
+		if err := os.CopyFS(spool, os.DirFS(backlog.path)); err != nil {
 			return err
 		}
 		if err := s.startAll(spool); err != nil {
@@ -172,17 +172,4 @@ func (c *costs) addSizes(s *site, samples int64) error {
 	c.kafka.add(raw + decoded)
 	c.lake.add(float64(size) / float64(samples))
 	return nil
-}
-
-// linkTree copies a spool by hard links, since a producer deletes what it has sent.
-func linkTree(from, to string) error {
-	return fs.WalkDir(os.DirFS(from), ".", func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return err
-		case entry.IsDir():
-			return os.Mkdir(filepath.Join(to, name), 0o700)
-		}
-		return os.Link(filepath.Join(from, name), filepath.Join(to, name))
-	})
 }

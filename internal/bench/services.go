@@ -25,11 +25,12 @@ const runLimit = 10 * time.Minute
 
 // build builds the services as a release does.
 func (b *bench) build(ctx context.Context) error {
-	if b.built {
+	if b.bin != "" {
 		return nil
 	}
 	b.log.Info("building the services")
-	cmd := exec.CommandContext(ctx, "go", "build", "-o", filepath.Join(b.work, "bin")+"/")
+	bin := filepath.Join(b.work, "bin")
+	cmd := exec.CommandContext(ctx, "go", "build", "-o", bin+"/")
 	for _, name := range serviceNames {
 		cmd.Args = append(cmd.Args, "github.com/wavelake/wavelake/cmd/"+name)
 	}
@@ -37,7 +38,7 @@ func (b *bench) build(ctx context.Context) error {
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("go build: %w\n%s", err, output)
 	}
-	b.built = true
+	b.bin = bin
 	return nil
 }
 
@@ -93,7 +94,7 @@ func (b *bench) onSite(ctx context.Context, name string, run func(*site) error) 
 }
 
 func (s *site) start(name string, args ...string) (*service, error) {
-	cmd := exec.CommandContext(s.ctx, filepath.Join(s.work, "bin", name), append(args, "--brokers", s.broker.Address(), "--log-level", "warn")...)
+	cmd := exec.CommandContext(s.ctx, filepath.Join(s.bin, name), append(args, "--brokers", s.broker.Address(), "--log-level", "warn")...)
 	cmd.Stderr = os.Stderr
 	if err := cmd.Start(); err != nil {
 		return nil, err

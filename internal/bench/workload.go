@@ -28,10 +28,10 @@ func (f chunkFunc) Chunk(c *schema.Chunk) error { return f(c) }
 func (chunkFunc) Code(*schema.CodePart) error   { return nil }
 
 // eachChunk calls visit with the chunks of one GPU.
-func eachChunk(ctx context.Context, samples int64, visit chunkFunc, onRow func(*sim.Row)) error {
+func eachChunk(ctx context.Context, samples int64, visit chunkFunc) error {
 	fleet, err := sim.New(workload(1, samples))
 	if err == nil {
-		_, err = fleet.Streams[0].Generate(ctx, visit, onRow)
+		_, err = fleet.Streams[0].Generate(ctx, visit, nil)
 	}
 	return err
 }
@@ -59,7 +59,7 @@ func decodedRecords(ctx context.Context, samples int64) (records [][]byte, err e
 		record, err := encoder.Append(nil, &batch)
 		records = append(records, record)
 		return err
-	}, nil)
+	})
 	return records, err
 }
 
