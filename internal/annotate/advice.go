@@ -2,6 +2,21 @@ package annotate
 
 import "github.com/wavelake/wavelake/internal/annotate/isa"
 
+var (
+	atBarrier = cause{"barrier", "Waves wait at barriers",
+		"They wait for their workgroup's slowest wave: even out the work before the barrier, or need fewer, as with two buffers."}
+	dependent = cause{"dependency", "Instructions wait for the result of an earlier one",
+		"Interleave independent work, as with several accumulators."}
+	fetching = cause{"fetch", "Waves wait for instructions to be fetched",
+		"That follows taken branches and misses in the instruction cache: branch less, or make the hot code smaller."}
+	padding = cause{"nop", "Waves idle in internal instructions such as s_nop",
+		"The compiler pads hazards so, often after matrix instructions; independent work in between fills the gap."}
+	asleep = cause{"nop", "Waves sleep",
+		"They poll for something else, such as another GPU: look for what is late."}
+	ending = cause{"end", "Waves wait to end",
+		"A wave stays until its stores have landed: give each more work, so that they overlap with it."}
+)
+
 var memoryAdvice = map[isa.Access]string{
 	isa.GlobalLoad:   "Issue them earlier, as by fetching the next iteration's data, or load less: reuse data, and read wide and contiguous.",
 	isa.GlobalMemory: "Issue loads earlier, as by fetching the next iteration's data, or move less: reuse data, and read wide and contiguous.",

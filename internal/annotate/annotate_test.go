@@ -99,10 +99,17 @@ func TestEachFormatHoldsTheAnnotation(t *testing.T) {
 func TestHostTrapSamplesAtAWaitAreBlamedToo(t *testing.T) {
 	a := annotated(t, `UPDATE profile SET wave_issued = NULL, inst_type = NULL, stall_reason = NULL, waves = NULL, dual_issues = NULL,
 		simd_stalls = NULL, valu_progress = NULL, valu_stalls = NULL, flat_progress = NULL, flat_stalls = NULL`)
-	if findingsOf(a) != "memory 0.50; " || a.Findings[0].Index != 3 || a.Total.Issued != nil || a.Pipes != nil {
+	if findingsOf(a) != "memory 0.50; time 0.30; time 0.20; " || a.Findings[0].Index != 3 || a.Total.Issued != nil || a.Pipes != nil {
 		t.Errorf("got %+v", a)
 	}
-	if out := printed(t, a, render.FormatTable); bytes.Contains(out, []byte("issued")) || !bytes.Contains(out, []byte("two instructions off")) {
+	if out := printed(t, a, render.FormatTable); bytes.Contains(out, []byte("issued")) || !bytes.Contains(out, []byte("do not tell whether")) {
+		t.Errorf("got\n%s", out)
+	}
+}
+
+func TestHostTrapSamplesDiluteNoStallReason(t *testing.T) {
+	a := annotated(t, "UPDATE profile SET wave_issued = NULL, stall_reason = NULL WHERE code_object_offset = 264")
+	if out := printed(t, a, render.FormatTable); a.Instructions[1].Stalled != nil || !bytes.Contains(out, []byte("40.0% issued")) || !bytes.Contains(out, []byte("samples  issued")) {
 		t.Errorf("got\n%s", out)
 	}
 }

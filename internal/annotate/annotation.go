@@ -61,11 +61,12 @@ type Launch struct {
 type State struct {
 	Samples int64   `json:"samples"`
 	Share   float64 `json:"share"`
-	// Issued and Stalled count samples, and IssuedShare is the share of the former.
+	// Issued and Stalled count samples, and the next two are their shares.
 	// Host-trap samples are in none of them.
-	Issued      *int64  `json:"issued"`
-	Stalled     *int64  `json:"stalled"`
-	IssuedShare float64 `json:"issued_share"`
+	Issued       *int64  `json:"issued"`
+	Stalled      *int64  `json:"stalled"`
+	IssuedShare  float64 `json:"issued_share"`
+	StalledShare float64 `json:"stalled_share"`
 	// Stalls are the largest first.
 	Stalls []Stall `json:"stalls"`
 	// ActiveLanes is a mean, and LaneUse its part of the wave's size.
@@ -147,7 +148,8 @@ type Pipe struct {
 
 // Finding is something worth fixing.
 type Finding struct {
-	// Kind is memory, barrier, oversubscribed, pushed_back, dependency, fetch, nop, lanes or occupancy.
+	// Kind is memory, barrier, oversubscribed, pushed_back, dependency, fetch, nop, end, lanes,
+	// occupancy or, where the source gives no reasons, time.
 	Kind string `json:"kind"`
 	// What and Advice are whole sentences.
 	What   string `json:"what"`

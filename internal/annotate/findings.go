@@ -54,6 +54,16 @@ func (a *Annotation) find() {
 }
 
 func (a *Annotation) chargesOf(in *Instruction) []charge {
+	charges := append(waitCharges(in), stallCharges(in)...)
+	if use := a.Total.LaneUse; use != nil && *use < goodLaneUse && in.LaneUse != nil {
+		charges = append(charges, charge{cause{"lanes", fmt.Sprintf("Only %.0f%% of lanes are active; the rest idle", 100**use),
+			"Keep a wave's lanes on one path, and make sizes a multiple of the wave's."}, in.Share * (1 - *in.LaneUse)})
+	}
+	return charges
+}
+
+// waitCharges charges waits for memory to the loads and stores, or else to the wait itself.
+func waitCharges(in *Instruction) []charge {
 	access, waited := isa.AccessOf(in.Text), in.Blamed
 	if len(in.WaitsFor) == 0 && in.Waiting > 0 {
 		waited += in.Waiting
@@ -61,30 +71,33 @@ func (a *Annotation) chargesOf(in *Instruction) []charge {
 			access = isa.AnyMemory
 		}
 	}
-	barrier, nop := in.stalledFor(pcs.StallBarrierWait.String()), in.stalledFor(pcs.StallInternalInstruction.String())
-	if isa.IsBarrier(in.Text) {
-		barrier += in.unexplained()
-	}
-	idle := cause{"nop", "Waves idle in s_nop", "The compiler pads hazards so, often after matrix instructions; independent work in between fills the gap."}
-	if strings.HasPrefix(in.Text, "s_sleep") {
-		idle = cause{"nop", "Waves sleep", "They poll for something else, such as another GPU: look for what is late."}
-		nop += in.stalledFor(pcs.StallSleepWait.String()) + in.unexplained()
+	return []charge{{cause{"memory", "Waves wait for " + string(access), memoryAdvice[access]}, waited}}
+}
+
+// stallCharges charges the other stalls. Time with no reason goes by what the instruction is.
+func stallCharges(in *Instruction) []charge {
+	internal := in.stalledFor(pcs.StallInternalInstruction.String())
+	switch {
+	case isa.IsBarrier(in.Text):
+		return []charge{{atBarrier, in.Share - in.IssuedShare - in.Waiting}}
+	case strings.HasPrefix(in.Text, "s_sleep"):
+		return []charge{{asleep, in.Share - in.IssuedShare - in.Waiting}}
+	case strings.HasPrefix(in.Text, "s_endpgm"):
+		return []charge{{ending, in.Share - in.IssuedShare - in.Waiting}}
+	case strings.HasPrefix(in.Text, "s_nop"):
+		internal += in.unexplained()
 	}
 	charges := []charge{
-		{cause{"memory", "Waves wait for " + string(access), memoryAdvice[access]}, waited},
-		{cause{"barrier", "Waves wait at barriers", "They wait for their workgroup's slowest wave: even out the work before the barrier, or need fewer, as with two buffers."}, barrier},
-		{cause{"dependency", "Instructions wait for the result of an earlier one", "Interleave independent work, as with several accumulators."}, in.stalledFor(pcs.StallALUDependency.String())},
-		{cause{"fetch", "Waves wait for instructions to be fetched", "That follows taken branches and misses in the instruction cache: branch less, or make the hot code smaller."}, in.stalledFor(pcs.StallNoInstructionAvailable.String())},
-		{idle, nop},
+		{atBarrier, in.stalledFor(pcs.StallBarrierWait.String())},
+		{dependent, in.stalledFor(pcs.StallALUDependency.String())},
+		{fetching, in.stalledFor(pcs.StallNoInstructionAvailable.String())},
+		{padding, internal},
 	}
-	if pipe := pipeTexts[in.Pipe]; in.Pipe != "" {
+	if pipe, known := pipeTexts[in.Pipe]; known && !isa.IsWait(in.Text) && !strings.HasPrefix(in.Text, "s_nop") {
 		charges = append(charges,
 			charge{cause{"oversubscribed", "The " + pipe.name + " pipe is oversubscribed: ready waves queue for it", pipe.oversubscribed}, in.Oversubscribed},
-			charge{cause{"pushed_back", "The " + pipe.name + " pipe pushes back", pipe.pushingBack}, in.PushedBack})
-	}
-	if use := a.Total.LaneUse; use != nil && *use < goodLaneUse && in.LaneUse != nil {
-		charges = append(charges, charge{cause{"lanes", fmt.Sprintf("Only %.0f%% of lanes are active; the rest idle", 100**use),
-			"Keep a wave's lanes on one path, and make sizes a multiple of the wave's."}, in.Share * (1 - *in.LaneUse)})
+			charge{cause{"pushed_back", "The " + pipe.name + " pipe pushes back", pipe.pushingBack}, in.PushedBack},
+			charge{cause{"time", "Time goes to " + pipe.name + " instructions", "This source does not say why; stochastic samples would."}, in.unexplained()})
 	}
 	return charges
 }

@@ -143,7 +143,7 @@ func (a *Annotation) explain(counts tally) {
 	if a.Basis.Timed() {
 		a.Basis.GPUSeconds = sum.Cost
 	}
-	stateKnown := slices.ContainsFunc(counts, func(c count) bool { return c.WaveIssued != nil })
+	stateKnown := counts.tellsState()
 	a.Total = counts.state(sum.Cost, stateKnown)
 	code := make([]isa.Instruction, len(a.Instructions))
 	for i := range a.Instructions {
@@ -169,8 +169,8 @@ func (a *Annotation) addHints(blamed bool) {
 	if len(a.Files) == 0 {
 		a.hint("For source lines, compile with -g or -gline-tables-only.")
 	}
-	if a.Total.Issued == nil {
-		a.hint("Host-trap samples have no stall reasons, and can lie up to two instructions off.")
+	if untold := a.Total.Share - a.Total.told(); untold > 1e-9 {
+		a.hint("%.0f%% of the samples do not tell whether the wave stalled. Those taken by host trap can also lie up to two instructions off.", 100*untold)
 	}
 	var others []string
 	for _, build := range a.OtherBuilds {

@@ -26,7 +26,7 @@ func (a *Annotation) listing(all bool) *render.Table {
 	total := a.Total
 	table := &render.Table{Columns: []render.Column{
 		{Name: "share", Kind: render.AsPercent},
-		{Name: "samples", Kind: render.AsCount, DataOnly: total.Issued != nil},
+		{Name: "samples", Kind: render.AsCount, DataOnly: total.Issued != nil && *total.Issued+*total.Stalled == total.Samples},
 		{Name: "issued", Kind: render.AsCount, DataOnly: total.Issued == nil},
 		{Name: "stalled", Kind: render.AsCount, DataOnly: total.Issued == nil},
 		{Name: "address", Kind: render.AsHex, DataOnly: a.StandIn},
@@ -50,7 +50,7 @@ func (a *Annotation) listing(all bool) *render.Table {
 		if in.Samples == 0 {
 			table.Add(nil, nil, nil, nil, int64(in.Address), in.Text, nil, nil, nil)
 		} else {
-			table.Add(in.Share, in.Samples, in.Issued, in.Stalled, int64(in.Address), in.label(), reasonsOf(in.State, 2), in.LaneUse, in.Occupancy)
+			table.Add(in.Share, in.Samples, in.Issued, in.Stalled, int64(in.Address), in.label(), reasonsOf(in.State, 2, 0.2), in.LaneUse, in.Occupancy)
 		}
 		if all || in.Waiting >= hotShare {
 			a.addBlame(table, in)

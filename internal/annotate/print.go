@@ -29,9 +29,7 @@ func (a *Annotation) Print(p *render.Printer, all bool) (err error) {
 func (a *Annotation) printForPeople(p *render.Printer, all bool) error {
 	p.Heading("%s", a.Kernel)
 	for _, facts := range [][]string{a.launchFacts(), a.stateFacts()} {
-		if len(facts) > 0 {
-			p.Note("%s", strings.Join(facts, " · "))
-		}
+		p.Facts(facts)
 	}
 	p.Break()
 	if err := p.Table(a.listing(all)); err != nil {
@@ -75,9 +73,9 @@ func (a *Annotation) launchFacts() (facts []string) {
 func (a *Annotation) stateFacts() (facts []string) {
 	total := a.Total
 	if total.Issued != nil {
-		facts = append(facts, render.Percent(total.IssuedShare)+" issued")
+		facts = append(facts, render.Percent(part(total.IssuedShare, total.told()))+" issued")
 	}
-	if stalls := reasonsOf(total, 4); stalls != "" {
+	if stalls := reasonsOf(total, 4, 0.05); stalls != "" {
 		facts = append(facts, "stalled: "+stalls)
 	}
 	if total.LaneUse != nil {
@@ -93,11 +91,12 @@ func (a *Annotation) stateFacts() (facts []string) {
 	return facts
 }
 
-// reasonsOf lists the main stall reasons, each as a part of the state's own time.
-func reasonsOf(s State, most int) string {
+// reasonsOf lists the main stall reasons, each as a part of the time that tells one. Of
+// all but the first it leaves out those below least.
+func reasonsOf(s State, most int, least float64) string {
 	var reasons []string
 	for _, stall := range s.Stalls[:min(len(s.Stalls), most)] {
-		if share := part(stall.Share, s.Share); share >= 0.05 {
+		if share := part(stall.Share, s.told()); share >= least || reasons == nil {
 			reasons = append(reasons, fmt.Sprintf("%.0f%% %s", 100*share, render.Stall(stall.Reason)))
 		}
 	}

@@ -69,7 +69,7 @@ func (t tally) state(whole float64, stateKnown bool) State {
 		Samples: sum.Samples, Share: part(sum.Cost, whole),
 		ActiveLanes: sum.Lanes.value(), LaneUse: sum.LaneUse.value(), Waves: sum.Waves.value(), Occupancy: sum.Occupancy.value(),
 	}
-	if stateKnown {
+	if stateKnown && len(t) == 0 || t.tellsState() {
 		s.Issued, s.Stalled = new(int64), new(int64)
 	}
 	for _, c := range t {
@@ -78,13 +78,20 @@ func (t tally) state(whole float64, stateKnown bool) State {
 		case *c.WaveIssued:
 			*s.Issued, s.IssuedShare = *s.Issued+c.Samples, s.IssuedShare+part(c.Cost, whole)
 		default:
-			*s.Stalled += c.Samples
+			*s.Stalled, s.StalledShare = *s.Stalled+c.Samples, s.StalledShare+part(c.Cost, whole)
 			s.addStall(Stall{c.StallReason, c.Samples, part(c.Cost, whole)})
 		}
 	}
 	slices.SortFunc(s.Stalls, func(a, b Stall) int { return cmp.Or(cmp.Compare(b.Share, a.Share), cmp.Compare(a.Reason, b.Reason)) })
 	return s
 }
+
+func (t tally) tellsState() bool {
+	return slices.ContainsFunc(t, func(c count) bool { return c.WaveIssued != nil })
+}
+
+// told returns the share whose samples tell whether the wave issued.
+func (s *State) told() float64 { return s.IssuedShare + s.StalledShare }
 
 func (s *State) addStall(stall Stall) {
 	if i := slices.IndexFunc(s.Stalls, func(known Stall) bool { return known.Reason == stall.Reason }); i >= 0 {

@@ -24,7 +24,8 @@ type Basis struct {
 	ImplausibleReports int64 `json:"implausible_reports"`
 
 	Streams int64 `json:"streams"`
-	GPUs    int64 `json:"gpus"`
+	// GPUs is 0 if a stream does not say which it ran on.
+	GPUs int64 `json:"gpus"`
 	// Untimed, Simulated and Incomplete count streams. Untimed ones have
 	// samples and no gpu_seconds.
 	Untimed    int64 `json:"untimed_streams"`
@@ -58,8 +59,7 @@ func (b Basis) Notes() []string {
 
 // String says how many samples the answer rests on and how many were lost.
 func (b Basis) String() string {
-	parts := []string{fmt.Sprintf("Rests on %s from %s on %s",
-		render.Counted(b.Samples, "sample"), render.Counted(b.Streams, "stream"), render.Counted(b.GPUs, "GPU"))}
+	parts := []string{"Rests on " + render.Counted(b.Samples, "sample") + " from " + b.Extent()}
 	lost := render.Count(b.Lost) + " lost"
 	if b.ImplausibleReports > 0 {
 		lost += ", not counting " + render.Counted(b.ImplausibleReports, "implausible report")
@@ -75,6 +75,14 @@ func (b Basis) String() string {
 		parts = append(parts, render.Counted(b.Incomplete, "stream")+" incomplete")
 	}
 	return strings.Join(parts, "; ") + "."
+}
+
+// Extent counts the streams and their GPUs: "4 streams on 2 GPUs".
+func (b Basis) Extent() string {
+	if b.GPUs == 0 {
+		return render.Counted(b.Streams, "stream")
+	}
+	return render.Counted(b.Streams, "stream") + " on " + render.Counted(b.GPUs, "GPU")
 }
 
 // UntimedNote says why shares are not of GPU time.

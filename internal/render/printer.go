@@ -88,6 +88,19 @@ func (p *Printer) Warn(format string, args ...any) {
 // Item prints a paragraph that hangs from a marker, such as "1. ".
 func (p *Printer) Item(marker, text string) { p.paragraph(marker, Plain, text) }
 
+// Facts prints short items side by side, and breaks the line only between them.
+func (p *Printer) Facts(facts []string) {
+	const between = " · "
+	for len(facts) > 0 {
+		n := len(facts)
+		for n > 1 && p.Width > 0 && Width(Text(strings.Join(facts[:n], between))) > min(p.Width, proseWidth) {
+			n--
+		}
+		p.Note("%s", strings.Join(facts[:n], between))
+		facts = facts[n:]
+	}
+}
+
 // Heading prints the title of a section. CSV and JSON have none.
 func (p *Printer) Heading(format string, args ...any) {
 	if p.ForPeople() {

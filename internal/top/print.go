@@ -21,7 +21,7 @@ type field struct {
 // Print prints the groups, then what they rest on.
 func (r *Result) Print(p *render.Printer) error {
 	if len(r.Rows) == 0 && p.ForPeople() {
-		p.Note("No samples match.")
+		p.Note("No samples: the lake has none, or the filters leave none.")
 	} else if err := p.Table(r.table()); err != nil {
 		return err
 	}
@@ -86,14 +86,14 @@ func (r *Result) states() []field {
 	}
 	unknown := !slices.ContainsFunc(r.Rows, func(row Row) bool { return row.Issued != nil })
 	stall := func(row Row) any {
-		if row.MainStallShare == nil {
+		if row.MainStallShare == nil || *row.MainStallShare < 0.005 {
 			return nil
 		}
 		return fmt.Sprintf("%3.0f%% %s", 100**row.MainStallShare, render.Stall(row.MainStall))
 	}
 	return []field{
 		{render.Column{Name: "issued", Kind: render.AsPercent, DataOnly: unknown, Optional: true}, func(row Row) any { return row.Issued }},
-		{render.Column{Heading: "main stall", TableOnly: true, DataOnly: unknown}, stall},
+		{render.Column{Heading: "main stall", TableOnly: true, DataOnly: !slices.ContainsFunc(r.Rows, func(row Row) bool { return stall(row) != nil })}, stall},
 		{render.Column{Name: "main_stall", DataOnly: true}, func(row Row) any { return known(row.MainStall) }},
 		{render.Column{Name: "main_stall_share", DataOnly: true}, func(row Row) any { return row.MainStallShare }},
 	}
@@ -137,7 +137,7 @@ var placeFields = []field{
 	{render.Column{Name: "kernel_name", DataOnly: true}, func(row Row) any { return known(row.Within) }},
 	{render.Column{Heading: "kernel", TableOnly: true}, func(row Row) any {
 		if row.Kernels > 1 {
-			return fmt.Sprintf("(%d) %s, …", row.Kernels, row.Within)
+			return fmt.Sprintf("%d kernels, most %s", row.Kernels, row.Within)
 		}
 		return cmp.Or(row.Within, query.UnknownKernel)
 	}},

@@ -31,7 +31,7 @@ func runInto(t testing.TB, lake string, feed pipeline.Feed) {
 
 func imported(t *testing.T, paths ...string) string {
 	t.Helper()
-	inputs, faults := source.Find(paths, source.Options{})
+	inputs, faults := source.Find(paths, source.Options{Log: slog.New(slog.DiscardHandler)})
 	if len(faults) > 0 {
 		t.Fatal(faults)
 	}

@@ -18,7 +18,7 @@ WITH counted AS (
 SELECT sum(samples) AS samples, sum(unresolved) AS unresolved, sum(weight) AS weight, sum(gpu_seconds) AS gpu_seconds,
     sum(lost) AS lost, sum(thinned) AS thinned, sum(implausible_reports) AS implausible_reports,
     count(*) AS streams,
-    count(DISTINCT (host, gpu)) AS gpus,
+    CASE WHEN count(gpu) = count(*) THEN count(DISTINCT (host, gpu)) END AS gpus,
     count(*) FILTER (untimed) AS untimed,
     count(*) FILTER (source = 'simulated') AS simulated,
     count(*) FILTER (stream_id NOT IN (SELECT stream_id FROM ledger WHERE ended)) AS incomplete

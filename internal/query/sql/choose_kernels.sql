@@ -2,7 +2,8 @@
 WITH known AS (
     SELECT stream_id, kernel_name, symbol FROM kernels WHERE is_chosen(stream_id)
     UNION ALL
-    SELECT stream_id, '(unknown kernel)', NULL FROM chosen_streams WHERE $1::VARCHAR = '(unknown kernel)'
+    SELECT DISTINCT stream_id, '(unknown kernel)', NULL FROM profile
+    WHERE $1::VARCHAR = '(unknown kernel)' AND kernel_name IS NULL AND is_chosen(stream_id)
 )
 SELECT kernel_name AS name, list(DISTINCT stream_id) AS streams
 FROM (
