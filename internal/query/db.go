@@ -71,7 +71,8 @@ type DB struct {
 	// bound is the files behind each table's view.
 	bound map[string][]string
 	// chosen is the selection that the variables describe.
-	chosen *Selection
+	chosen         *Selection
+	hasChosenViews bool
 }
 
 // Open opens the lake at a path or an s3:// URL with the default means.
@@ -124,7 +125,7 @@ func (db *DB) connect(ctx context.Context, memoryMB int) error {
 			return err
 		}
 	}
-	_, err = db.conn.ExecContext(ctx, statement("chosen"))
+	_, err = db.conn.ExecContext(ctx, "SET TimeZone = 'UTC'")
 	return err
 }
 
@@ -185,5 +186,9 @@ func (db *DB) attempt(ctx context.Context, chosen *Selection, tables []*schema.T
 			return nil, fmt.Errorf("table %s: %w", table.Name, err)
 		}
 	}
-	return db.conn.QueryContext(ctx, text, args...)
+	bound := make([]any, len(args))
+	for i, arg := range args {
+		bound[i] = bindable(arg)
+	}
+	return db.conn.QueryContext(ctx, text, bound...)
 }

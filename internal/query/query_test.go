@@ -32,6 +32,9 @@ func one[T any](t *testing.T, q query.Querier, text string, args ...any) T {
 
 func TestViewsHaveTheSameColumnsWithAndWithoutFiles(t *testing.T) {
 	empty, filled := querytest.Open(t, t.TempDir()), querytest.Open(t, querytest.Lake(t, fleet))
+	if n := one[int](t, filled, "SELECT count(*) FROM (SHOW TABLES)"); n != len(schema.Tables()) {
+		t.Errorf("SHOW TABLES lists %d", n)
+	}
 	for _, table := range schema.Tables() {
 		describe := "SELECT list(column_name || ' ' || column_type) FROM (DESCRIBE " + table.Name + ")"
 		got, want := one[[]string](t, empty, describe), one[[]string](t, filled, describe)

@@ -90,9 +90,9 @@ func (s Selection) withStreams(ctx context.Context) (*Selection, error) {
 		values = append(values, f.Labels[key])
 	}
 	ids, err := All[string](ctx, &s, statement("choose_streams"),
-		sql.Named("ids", list(f.Streams)), sql.Named("campaigns", list(f.Campaigns)),
-		sql.Named("hosts", list(f.Hosts)), sql.Named("gpus", list(f.GPUs)),
-		sql.Named("keys", list(keys)), sql.Named("values", list(values)))
+		sql.Named("ids", f.Streams), sql.Named("campaigns", f.Campaigns),
+		sql.Named("hosts", f.Hosts), sql.Named("gpus", f.GPUs),
+		sql.Named("keys", keys), sql.Named("values", values))
 	next := s
 	next.Streams = ids
 	return &next, err
@@ -130,18 +130,23 @@ func (s *Selection) Query(ctx context.Context, text string, args ...any) (*sql.R
 // DB returns the lake that s is a part of.
 func (s *Selection) DB() *DB { return s.db }
 
-// describe sets the variables that the chosen_ views read.
+// describe sets the variables that the chosen_ views read, and makes those on first use.
 func (db *DB) describe(ctx context.Context, s *Selection) error {
 	if db.chosen == s {
 		return nil
 	}
-	db.chosen = nil
+	if !db.hasChosenViews {
+		if _, err := db.conn.ExecContext(ctx, statement("chosen")); err != nil {
+			return err
+		}
+	}
+	db.chosen, db.hasChosenViews = nil, true
 	values := []any{
-		list(s.Streams), s.Filter.Kernel != "", list(s.Kernels),
+		s.Streams, s.Filter.Kernel != "", s.Kernels,
 		microseconds(s.Filter.Since), microseconds(s.Filter.Until), s.Basis.Timed(),
 	}
 	for i, set := range strings.Split(statement("describe"), ";") {
-		if _, err := db.conn.ExecContext(ctx, set, values[i]); err != nil {
+		if _, err := db.conn.ExecContext(ctx, set, bindable(values[i])); err != nil {
 			return err
 		}
 	}

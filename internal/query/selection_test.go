@@ -33,6 +33,7 @@ func TestFiltersChooseTheirSamplesAndLosses(t *testing.T) {
 		{[]string{"--campaign=next", "--campaign=base"}, 31, 70},
 		{[]string{"--host=n1"}, 27, 30},
 		{[]string{"--host=n1' OR true --"}, 0, 0},
+		{[]string{"--host=\xff", "--label=\xff=\xff", "--kernel=\xff"}, 0, 0},
 		{[]string{"--gpu=g0"}, 7, 70},
 		{[]string{"--gpu=n2/g0"}, 4, 40},
 		{[]string{"--label=team=vision"}, 3, 30},

@@ -2,6 +2,7 @@ package query
 
 import (
 	"context"
+	"database/sql"
 	"regexp"
 	"slices"
 	"strings"
@@ -30,7 +31,7 @@ func (db *DB) bind(ctx context.Context, table *schema.Table, campaigns []string)
 	}
 	// No list of paths equals this one, so a failure below is not taken for success later.
 	db.bound[table.Name] = []string{""}
-	if _, err := db.conn.ExecContext(ctx, "SET VARIABLE files_of_"+table.Name+" = ?::VARCHAR[]", list(paths)); err != nil {
+	if _, err := db.conn.ExecContext(ctx, "SET VARIABLE files_of_"+table.Name+" = ?::VARCHAR[]", bindable(paths)); err != nil {
 		return err
 	}
 	if err := db.defineView(ctx, table, len(paths) > 0); err != nil {
@@ -40,12 +41,22 @@ func (db *DB) bind(ctx context.Context, table *schema.Table, campaigns []string)
 	return nil
 }
 
-// list returns values in the form that the driver binds as a list, even when empty.
-func list(values []string) []string {
-	if values == nil {
-		return []string{}
+// bindable returns an argument as the driver needs it. A nil list would be NULL, and
+// text that is not UTF-8 crashes it; in the lake such text has U+FFFD too.
+func bindable(arg any) any {
+	switch arg := arg.(type) {
+	case string:
+		return strings.ToValidUTF8(arg, "\uFFFD")
+	case []string:
+		list := make([]string, len(arg))
+		for i, text := range arg {
+			list[i] = bindable(text).(string)
+		}
+		return list
+	case sql.NamedArg:
+		return sql.Named(arg.Name, bindable(arg.Value))
 	}
-	return values
+	return arg
 }
 
 var word = regexp.MustCompile(`\w+`)
@@ -53,7 +64,7 @@ var word = regexp.MustCompile(`\w+`)
 // tablesOf returns the tables that a query may read, so that no other is listed or fetched.
 func (db *DB) tablesOf(ctx context.Context, text string) []*schema.Table {
 	var parsed *string
-	if err := db.conn.QueryRowContext(ctx, statement("tables_of"), text).Scan(&parsed); err == nil && parsed != nil {
+	if err := db.conn.QueryRowContext(ctx, statement("tables_of"), bindable(text)).Scan(&parsed); err == nil && parsed != nil {
 		text = *parsed
 	}
 	named := map[string]bool{}

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"syscall"
 	"testing"
 	"text/template"
 	"time"
@@ -75,13 +76,22 @@ func askSamples(file string, args ...any) question {
 	}
 }
 
+// spent is time on the clock, and on all cores together, which other programs disturb less.
+type spent struct{ wall, cpu time.Duration }
+
+func cpuTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	testenv.Check(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
 // timed includes listing the lake and starting DuckDB, as a command would.
-func timed(b *testing.B, lake string, ask question) (int64, time.Duration) {
-	start := time.Now()
+func timed(b *testing.B, lake string, ask question) (int64, spent) {
+	start, cpu := time.Now(), cpuTime(b)
 	db, err := query.Open(b.Context(), lake)
 	testenv.Check(b, err)
 	defer db.Close()
-	return ask(b, db), time.Since(start)
+	return ask(b, db), spent{time.Since(start), cpuTime(b) - cpu}
 }
 
 // BenchmarkProfileAgainstSamples reports each analysis's time, and how many times as
@@ -97,13 +107,16 @@ func BenchmarkProfileAgainstSamples(b *testing.B) {
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			want, peer := timed(b, lake, c.peer)
+			var cpu time.Duration
 			for b.Loop() {
-				if got, _ := timed(b, lake, c.ours); got != want {
+				got, ours := timed(b, lake, c.ours)
+				if cpu += ours.cpu; got != want {
 					b.Fatalf("profile gives %d samples, and samples %d", got, want)
 				}
 			}
-			b.ReportMetric(peer.Seconds(), "samples-s")
-			b.ReportMetric(peer.Seconds()*float64(b.N)/b.Elapsed().Seconds(), "x-faster")
+			b.ReportMetric(cpu.Seconds()/float64(b.N), "cpu-s/op")
+			b.ReportMetric(peer.cpu.Seconds(), "samples-cpu-s")
+			b.ReportMetric(peer.wall.Seconds()*float64(b.N)/b.Elapsed().Seconds(), "x-faster")
 		})
 	}
 }

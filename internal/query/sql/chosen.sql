@@ -1,25 +1,23 @@
 -- The views of a Selection. Its values are in variables, which DuckDB folds into
--- each query as constants. They lie in a schema of their own, out of SHOW TABLES.
-SET TimeZone = 'UTC';
-CREATE SCHEMA selection;
+-- each query as constants.
 
-CREATE MACRO selection.is_chosen(id) AS
+CREATE OR REPLACE MACRO is_chosen(id) AS
     id IN (SELECT unnest(getvariable('chosen_ids')::VARCHAR[]));
 
-CREATE MACRO selection.is_chosen_kernel(name) AS
+CREATE OR REPLACE MACRO is_chosen_kernel(name) AS
     NOT getvariable('by_kernel')::BOOLEAN
     OR list_contains(getvariable('chosen_kernels')::VARCHAR[], coalesce(name, '(unknown kernel)'));
 
 -- Rows with no wall time were chosen with their stream, by the time of its import.
-CREATE MACRO selection.in_window(first_us, last_us) AS
+CREATE OR REPLACE MACRO in_window(first_us, last_us) AS
     (getvariable('since_us')::BIGINT IS NULL OR coalesce(last_us >= getvariable('since_us')::BIGINT, true))
     AND (getvariable('until_us')::BIGINT IS NULL OR coalesce(first_us < getvariable('until_us')::BIGINT, true));
 
-CREATE MACRO selection.wall_us(stream, ns) AS
+CREATE OR REPLACE MACRO wall_us(stream, ns) AS
     epoch_us(stream.clock_wall_time) + (ns::HUGEINT - stream.clock_boot_ns) // 1000;
 
 -- A label of a stream. Some of its columns answer to their names as labels do.
-CREATE MACRO selection.label_of(stream, key) AS coalesce(stream.labels[key], CASE key
+CREATE OR REPLACE MACRO label_of(stream, key) AS coalesce(stream.labels[key], CASE key
     WHEN 'campaign' THEN stream.campaign
     WHEN 'job' THEN stream.job
     WHEN 'rank' THEN stream.rank::VARCHAR
@@ -28,35 +26,33 @@ CREATE MACRO selection.label_of(stream, key) AS coalesce(stream.labels[key], CAS
     WHEN 'method' THEN stream.method
 END);
 
-CREATE VIEW selection.chosen_streams AS
-FROM main.streams WHERE selection.is_chosen(stream_id);
+CREATE OR REPLACE VIEW chosen_streams AS
+FROM streams WHERE is_chosen(stream_id);
 
-CREATE VIEW selection.chosen_profile_with_unresolved AS
-FROM main.profile
-WHERE selection.is_chosen(stream_id) AND selection.is_chosen_kernel(kernel_name)
-  AND selection.in_window(epoch_us(start_time), epoch_us(end_time));
+CREATE OR REPLACE VIEW chosen_profile_with_unresolved AS
+FROM profile
+WHERE is_chosen(stream_id) AND is_chosen_kernel(kernel_name)
+  AND in_window(epoch_us(start_time), epoch_us(end_time));
 
-CREATE VIEW selection.chosen_profile AS
+CREATE OR REPLACE VIEW chosen_profile AS
 SELECT *, CASE WHEN getvariable('by_time')::BOOLEAN THEN gpu_seconds ELSE weight::DOUBLE END AS cost
-FROM selection.chosen_profile_with_unresolved
+FROM chosen_profile_with_unresolved
 WHERE code_object_id IS NOT NULL;
 
-CREATE VIEW selection.chosen_ledger AS
+CREATE OR REPLACE VIEW chosen_ledger AS
 SELECT l.*
-FROM main.ledger l JOIN selection.chosen_streams s USING (stream_id)
+FROM ledger l JOIN chosen_streams s USING (stream_id)
 WHERE s.clock_wall_time IS NULL
-   OR selection.in_window(epoch_us(coalesce(l.start_time, l.commit_time)), epoch_us(coalesce(l.end_time, l.commit_time)));
+   OR in_window(epoch_us(coalesce(l.start_time, l.commit_time)), epoch_us(coalesce(l.end_time, l.commit_time)));
 
-CREATE VIEW selection.chosen_dispatches AS
+CREATE OR REPLACE VIEW chosen_dispatches AS
 SELECT d.*, k.kernel_name, s.host, s.gpu
-FROM main.dispatches d JOIN selection.chosen_streams s USING (stream_id) LEFT JOIN main.kernels k USING (stream_id, kernel_id)
-WHERE selection.is_chosen_kernel(k.kernel_name)
-  AND selection.in_window(selection.wall_us(s, d.start_ns), selection.wall_us(s, d.start_ns));
+FROM dispatches d JOIN chosen_streams s USING (stream_id) LEFT JOIN kernels k USING (stream_id, kernel_id)
+WHERE is_chosen_kernel(k.kernel_name)
+  AND in_window(wall_us(s, d.start_ns), wall_us(s, d.start_ns));
 
-CREATE VIEW selection.chosen_samples AS
+CREATE OR REPLACE VIEW chosen_samples AS
 SELECT x.*, k.kernel_name, s.host, s.gpu
-FROM main.samples x JOIN selection.chosen_streams s USING (stream_id) LEFT JOIN main.kernels k USING (stream_id, kernel_id)
-WHERE selection.is_chosen_kernel(k.kernel_name)
-  AND selection.in_window(selection.wall_us(s, x.timestamp_ns), selection.wall_us(s, x.timestamp_ns));
-
-SET search_path = 'main,selection';
+FROM samples x JOIN chosen_streams s USING (stream_id) LEFT JOIN kernels k USING (stream_id, kernel_id)
+WHERE is_chosen_kernel(k.kernel_name)
+  AND in_window(wall_us(s, x.timestamp_ns), wall_us(s, x.timestamp_ns));
