@@ -76,6 +76,7 @@ func Run(ctx context.Context, config Config, log *slog.Logger, feed Feed) ([]pro
 	defer topics.close()
 
 	p := assemble(config, topics, log)
+	defer p.producer.Close()
 	sent, feedErr, err := p.run(ctx, feed)
 	if err != nil {
 		return nil, err
@@ -131,7 +132,6 @@ func (p *pipeline) run(ctx context.Context, feed Feed) (sent []producer.Sent, fe
 		return p.worker.Run(working)
 	})
 	stages.Go(func() error { return p.sink.Run(sinking) })
-	stages.Go(func() error { return p.tend(sinking) })
 	stages.Go(func() error {
 		defer stopSink()
 		defer stopWorker()
@@ -140,8 +140,8 @@ func (p *pipeline) run(ctx context.Context, feed Feed) (sent []producer.Sent, fe
 		if err := p.start(feeding); err != nil {
 			return err
 		}
+		stages.Go(func() error { return p.tend(sinking) })
 		sent, feedErr = feed(feeding, p.producer)
-		p.producer.Close()
 
 		draining, cancel := withGrace(alive, ctx, stopGrace)
 		defer cancel()
@@ -161,13 +161,15 @@ func (p *pipeline) start(ctx context.Context) error {
 	if err := p.producer.Connect(ctx); err != nil {
 		return err
 	}
-	for p.worker.Ready() != nil || p.sink.Ready() != nil {
+	for began := time.Now(); ; {
+		unready := errors.Join(p.worker.Ready(), p.sink.Ready())
+		if unready == nil || time.Since(began) > defaultLimits.patience {
+			return unready
+		}
 		if err := sleep(ctx, 5*time.Millisecond); err != nil {
-			p.producer.Close()
 			return err
 		}
 	}
-	return nil
 }
 
 // drainSink waits until the sink's offsets say that the lake has every record. To stop
@@ -187,15 +189,14 @@ func (p *pipeline) drainSink(ctx context.Context) error {
 	}
 }
 
-// ErrStopped is the error of a run that a signal ended.
-var ErrStopped = errors.New("stopped before the lake had everything; running it again doubles nothing")
+var errStopped = errors.New("stopped before the lake had everything; running it again doubles nothing")
 
 // withGrace returns a context that ends with parent, or a while after signal does.
 func withGrace(parent, signal context.Context, grace time.Duration) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(parent)
 	forget := context.AfterFunc(signal, func() {
 		_ = sleep(ctx, grace)
-		cancel(ErrStopped)
+		cancel(errStopped)
 	})
 	return ctx, func() {
 		forget()
