@@ -24,6 +24,9 @@ const (
 	DrainTimeout = 25 * time.Second
 )
 
+// ErrAbandoned, as the cause of the end of [Group.Run]'s context, says not to drain.
+var ErrAbandoned = errors.New("abandoned")
+
 // Member is what a [Group] feeds. Its methods are never called at the same time, and
 // an error from any of them ends [Group.Run]. Their context outlives Run's by [DrainTimeout].
 type Member interface {
@@ -77,7 +80,9 @@ func (g *Group) Run(ctx context.Context, member Member) error {
 	g.work, g.fail = context.WithCancelCause(context.WithoutCancel(ctx))
 	defer g.fail(nil)
 	defer context.AfterFunc(ctx, func() {
-		if pause(g.work, DrainTimeout) {
+		if cause := context.Cause(ctx); errors.Is(cause, ErrAbandoned) {
+			g.fail(cause)
+		} else if pause(g.work, DrainTimeout) {
 			g.fail(fmt.Errorf("could not finish within %v of the signal; the next member of %s will redo the rest", DrainTimeout, g.name))
 		}
 	})()

@@ -122,8 +122,10 @@ func assemble(config Config, topics *topics, log *slog.Logger) *pipeline {
 func (p *pipeline) run(ctx context.Context, feed Feed) (sent []producer.Sent, feedErr, err error) {
 	// The stages outlive a signal, to take in what was sent before it.
 	stages, alive := errgroup.WithContext(context.WithoutCancel(ctx))
-	working, stopWorker := context.WithCancel(alive)
-	sinking, stopSink := context.WithCancel(alive)
+	running, abandon := context.WithCancelCause(context.WithoutCancel(ctx))
+	context.AfterFunc(alive, func() { abandon(kafka.ErrAbandoned) })
+	working, stopWorker := context.WithCancel(running)
+	sinking, stopSink := context.WithCancel(running)
 	defer stopSink()
 	defer stopWorker()
 	worked := make(chan struct{})
@@ -133,8 +135,6 @@ func (p *pipeline) run(ctx context.Context, feed Feed) (sent []producer.Sent, fe
 	})
 	stages.Go(func() error { return p.sink.Run(sinking) })
 	stages.Go(func() error {
-		defer stopSink()
-		defer stopWorker()
 		feeding, cancel := withGrace(alive, ctx, 0)
 		defer cancel()
 		if err := p.start(feeding); err != nil {
@@ -149,8 +149,15 @@ func (p *pipeline) run(ctx context.Context, feed Feed) (sent []producer.Sent, fe
 			return err
 		}
 		stopWorker()
-		<-worked
-		return p.drainSink(draining)
+		select {
+		case <-worked:
+		case <-draining.Done():
+		}
+		if err := p.drainSink(draining); err != nil {
+			return err
+		}
+		stopSink()
+		return nil
 	})
 	err = stages.Wait()
 	return sent, feedErr, err

@@ -107,10 +107,12 @@ func (r *faultRun) run(t testing.TB) {
 		cancel()
 	})
 	r.began = time.Now()
+	playing, played := context.WithCancel(ctx)
 	for i, lane := range r.lanes() {
-		striking.Go(func() { r.strike(ctx, lane, rand.New(rand.NewPCG(r.seed, uint64(i)))) })
+		striking.Go(func() { r.strike(playing, lane, rand.New(rand.NewPCG(r.seed, uint64(i)))) })
 	}
 	work.play(ctx, r)
+	played()
 	striking.Wait()
 	if err := awaitEnded(ctx, r.lake, work.ids()); err != nil && !t.Failed() {
 		t.Errorf("after %d of %d faults: %v", r.struck(), r.faults, err)

@@ -49,7 +49,7 @@ func cluster(t *testing.T) kafka.Config {
 }
 
 func start(t *testing.T, config kafka.Config, program string, args ...string) *process {
-	return launch(t, nil, testenv.Binary(t, program), append(kafkaFlags(config), args...)...)
+	return launch(t, nil, testenv.Binary(t, program), slices.Concat(args, kafkaFlags(config))...)
 }
 
 func awaitLake(t *testing.T, lake string, fleet *sim.Fleet) {

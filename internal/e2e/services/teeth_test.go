@@ -77,7 +77,7 @@ func TestFaultTestFailsWithoutEachSafeguard(t *testing.T) {
 	}} {
 		t.Run(c.name, func(t *testing.T) {
 			judged := &expectingFailure{TB: t}
-			r := &faultRun{seed: 1, faults: 5, s3: c.s3, only: c.fault, binaries: map[string]string{c.program: mutant(t, c.program, c.file, c.old, c.replacement)}}
+			r := &faultRun{seed: 1, faults: 4, s3: c.s3, only: c.fault, binaries: map[string]string{c.program: mutant(t, c.program, c.file, c.old, c.replacement)}}
 			r.run(judged)
 			found := regexp.MustCompile(".*(" + c.symptom + ").*").FindString(strings.Join(judged.failures, "\n"))
 			if found == "" {

@@ -83,7 +83,14 @@ type paced struct {
 }
 
 func (p paced) Chunk(chunk *schema.Chunk) error {
-	p.run.awaitFaults(p.ctx, int(chunk.Sequence)/chunksPerFault-1)
+	// A job never quite stops, since some faults must wait for a commit to meet.
+	due, longest := int(chunk.Sequence)/chunksPerFault-1, flushInterval
+	if chunk.Last && p.run.only == "" {
+		due, longest = p.run.faults, time.Hour
+	}
+	ctx, cancel := context.WithTimeout(p.ctx, longest)
+	defer cancel()
+	p.run.awaitFaults(ctx, due)
 	if p.run.struck() < p.run.faults {
 		pause(p.ctx, chunkInterval)
 	}
