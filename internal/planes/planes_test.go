@@ -63,7 +63,7 @@ func TestRecordsOfEveryLengthSurvive(t *testing.T) {
 func TestNoiseHardlyGrowsAndOrderShrinks(t *testing.T) {
 	for _, n := range []int{1, 2, 65, 14843} {
 		noise := make([]byte, n*recordSize)
-		rand.NewChaCha8([32]byte{}).Read(noise)
+		_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
 		if size := len(wantRoundTrip(t, noise)); size > len(noise)+75+len(noise)*3/10000 {
 			t.Errorf("%d bytes became %d", len(noise), size)
 		}

@@ -42,7 +42,7 @@ func (v *vectorScratch) misses(n int) iter.Seq[int] {
 func (b *block) scan(at, end int, device uint32, index uint64) (next int) {
 	// The kernels read eight records and write eight rows, however few of them count.
 	first, next := b.rows, at
-	vectorEnd, vectorRoom := min(end, len(b.buf)-7*RecordSize), min(blockRows, b.limit-b.done-7)
+	vectorEnd, vectorRoom := min(end, (len(b.buf)/RecordSize-7)*RecordSize), min(blockRows, b.limit-b.done-7)
 	if useAVX2 && at < vectorEnd && first < vectorRoom {
 		if first == 0 {
 			b.vector.ahead = uintptr(unsafe.Pointer(&b.buf[at])) + blockRows*RecordSize

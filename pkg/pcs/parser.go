@@ -81,12 +81,16 @@ func sizeOf[T any](values []T) int { return cap(values) * int(unsafe.Sizeof(valu
 // Any other error is an [*Error], and n is then the start of the bad packet. The
 // rows before it stand, and the parser is ready for another buffer.
 func (p *Parser) Parse(dst *Columns, buf []byte) (n int, err error) {
+	limit := dst.capacity()
+	if limit < dst.Len() {
+		return 0, io.ErrShortBuffer
+	}
 	if p.slots.log == nil {
 		p.slots.reset(0)
 	}
 	p.code.prepare()
 	b := blocks.Get().(*block)
-	b.task = task{buf: buf, dst: dst, slots: &p.slots, code: &p.code, limit: dst.capacity(), done: dst.Len()}
+	b.task = task{buf: buf, dst: dst, slots: &p.slots, code: &p.code, limit: limit, done: dst.Len()}
 	dst.setLen(b.limit)
 	n, err = p.parse(b)
 	b.flush()

@@ -36,6 +36,17 @@ func TestABadPacketStopsTheBufferAndNamesItsByte(t *testing.T) {
 	}
 }
 
+func TestAPartOfARecordAfterALongRunIsTruncation(t *testing.T) {
+	run := appendRun(nil, 0, make([]uint64, 30)...)
+	for extra := 1; extra < RecordSize; extra++ {
+		c := NewColumns(100)
+		n, err := NewParser(GFX9).Parse(c, slices.Concat(run, make([]byte, extra)))
+		if n != len(run) || c.Len() != 30 || !errors.Is(err, ErrTruncated) {
+			t.Fatalf("%d extra bytes: %d rows from %d bytes, %v", extra, c.Len(), n, err)
+		}
+	}
+}
+
 func TestAnUnknownArchitectureIsAnError(t *testing.T) {
 	for _, arch := range []Arch{0, Neutral + 1} {
 		if _, err := NewParser(arch).Parse(NewColumns(1), appendRun(nil, 0, 0)); !errors.Is(err, ErrUnknownArch) {
@@ -51,6 +62,14 @@ func TestFullColumnsCannotMakeACallerLoopForEver(t *testing.T) {
 		t.Errorf("got %d, %v", n, err)
 	}
 	wantEqual(t, "rows once there is room", parseAll(t, p, buf).Len(), 1)
+}
+
+func TestAColumnWithNoMemoryIsAShortBuffer(t *testing.T) {
+	c := parseAll(t, NewParser(GFX9), appendRun(nil, 0, 0))
+	c.VM = nil
+	if _, err := NewParser(GFX9).Parse(c, appendRun(nil, 0, 0)); !errors.Is(err, io.ErrShortBuffer) || c.Len() != 1 {
+		t.Errorf("got %d rows, %v", c.Len(), err)
+	}
 }
 
 func TestParseAppendsToWhatTheColumnsHold(t *testing.T) {
@@ -144,7 +163,16 @@ func rowsOf(c *Columns) (rows [][12]uint64) {
 func FuzzParse(f *testing.F) {
 	all := vectors(f)
 	for i, v := range all {
-		f.Add(v.packets[:min(len(v.packets), 300*RecordSize)], uint8(i), uint8(i*9))
+		// A count past the end would stop the seed at its first run.
+		seed := slices.Clone(v.packets[:min(len(v.packets), 60*RecordSize)])
+		for at := 0; at < len(seed); at += RecordSize {
+			if le.Uint32(seed[at:]) == typeUpcoming {
+				count := min(le.Uint64(seed[at+16:]), uint64((len(seed)-at)/RecordSize-1))
+				le.PutUint64(seed[at+16:], count)
+				at += int(count) * RecordSize
+			}
+		}
+		f.Add(seed, uint8(i), uint8(i*9))
 	}
 	f.Fuzz(func(t *testing.T, buf []byte, arch, step uint8) {
 		parser := func() *Parser {

@@ -46,9 +46,10 @@ func randomBatch(seed uint64, stream Stream, rows, dispatches, noise int) *Batch
 	for _, c := range new(columnSets).of(&stream).held {
 		for cell := range slices.Chunk(c.memory(&b.Samples), c.Type.Width()) {
 			copy(cell, le.AppendUint64(nil, value()))
-			if c.Type == arrowipc.Bool {
+			switch c.Type {
+			case arrowipc.Bool:
 				cell[0] %= 2
-			} else if c.Type == arrowipc.Enum {
+			case arrowipc.Enum:
 				cell[0] %= byte(len(c.Names))
 			}
 		}
