@@ -61,7 +61,8 @@ func (t *tally) addTo(total *sums) {
 	weight := int64(t.weight)
 	for i, word := range t.flags {
 		for j := range 8 {
-			total[8*i+j] += weight * int64(uint8(word>>(8*j)))
+			total[8*i+j] += weight * int64(uint8(word))
+			word >>= 8
 		}
 	}
 	total[sumLowLanes] += weight * int64(t.lowLanes)
@@ -98,9 +99,9 @@ type profile struct {
 }
 
 type profileScratch struct {
-	rows  columns
-	zeros []uint64 // never written
-	sums  []sums
+	rows   columns
+	zeros  []uint64 // never written
+	totals totals
 
 	sites  [lookAhead]site
 	places [lookAhead]uint32
@@ -228,12 +229,4 @@ func (p *profile) carry(t *tally, weight uint32) {
 	}
 	t.addTo(&p.carried[t.carried-1])
 	*t = tally{offset: t.offset, code: t.code, state: t.state, weight: weight, carried: t.carried}
-}
-
-func (p *profile) total(t *tally, total *sums) {
-	*total = sums{}
-	if t.carried != 0 {
-		*total = p.carried[t.carried-1]
-	}
-	t.addTo(total)
 }

@@ -1,6 +1,7 @@
 package tablefile
 
 import (
+	"cmp"
 	"math"
 	"time"
 
@@ -10,7 +11,23 @@ import (
 )
 
 // profileRows is how many rows are encoded at a time; their sums stay in the cache.
-const profileRows = 1024
+const profileRows = 2048
+
+// totals holds the sums of the current rows, by column. The padding keeps the
+// columns in different sets of the cache.
+type totals [sumCount][profileRows + 8]int64
+
+func (s *totals) set(row int, t *tally, carried []sums) {
+	row %= profileRows // spares the bounds checks
+	var total sums
+	if t.carried != 0 {
+		total = carried[t.carried-1]
+	}
+	t.addTo(&total)
+	for which, sum := range &total {
+		s[which][row] = sum
+	}
+}
 
 // profileWriter writes a commit's tallies as a profile file.
 type profileWriter struct {
@@ -22,15 +39,15 @@ type profileWriter struct {
 
 	texts   []string
 	textIDs map[string]int64
-	kernels map[uint32]kernelFacts
-	hashes  map[uint32]int64
+	codes   map[uint64]codeFacts
 
 	tallies []*tally
-	facts   []kernelFacts // of each tally's kernel
+	facts   []codeFacts // of each tally
 }
 
-// kernelFacts holds a kernel's name, as an id in texts, and its wave size. Each is 0 if unknown.
-type kernelFacts struct{ name, waveSize int64 }
+// codeFacts holds a kernel's name and a code object's hash, as ids in texts, and
+// the wave size. Each is 0 if unknown.
+type codeFacts struct{ name, hash, waveSize int32 }
 
 // profileSource puts the writer's current rows into a column.
 type profileSource func(*profileWriter, *columnar.Column)
@@ -48,9 +65,9 @@ var profileSources = inTableOrder(schema.Profile, withPipes(map[string]profileSo
 		return int64(uint8(w.tallies[i].state)), true
 	}), "chiplet"),
 	"kernel_id":      each(func(w *profileWriter, i int) (int64, bool) { return known(int64(w.tallies[i].code >> 32)) }),
-	"kernel_name":    each(func(w *profileWriter, i int) (int64, bool) { return known(w.facts[i].name) }),
+	"kernel_name":    each(func(w *profileWriter, i int) (int64, bool) { return known(int64(w.facts[i].name)) }),
 	"code_object_id": each(func(w *profileWriter, i int) (int64, bool) { return known(int64(uint32(w.tallies[i].code))) }),
-	"code_hash":      each(func(w *profileWriter, i int) (int64, bool) { return known(w.hashID(uint32(w.tallies[i].code))) }),
+	"code_hash":      each(func(w *profileWriter, i int) (int64, bool) { return known(int64(w.facts[i].hash)) }),
 	"code_object_offset": given(each(func(w *profileWriter, i int) (int64, bool) {
 		return int64(w.tallies[i].offset), uint32(w.tallies[i].code) != 0
 	}), "code_object_offset"),
@@ -60,7 +77,7 @@ var profileSources = inTableOrder(schema.Profile, withPipes(map[string]profileSo
 	"samples":          sum(sumSamples),
 	"weight":           sum(sumWeight),
 	"gpu_seconds":      putGPUSeconds,
-	"wave_size":        each(func(w *profileWriter, i int) (int64, bool) { return known(w.facts[i].waveSize) }),
+	"wave_size":        each(func(w *profileWriter, i int) (int64, bool) { return known(int64(w.facts[i].waveSize)) }),
 	"active_lanes":     given(each(activeLanes), "exec_mask"),
 	"max_waves_per_cu": fixed(func(w *profileWriter) (int64, bool) { return known(int64(w.stream.MaxWavesPerCU)) }),
 	"waves":            given(sum(sumWaves), "wave_count"),
@@ -120,10 +137,7 @@ func each(value func(w *profileWriter, row int) (int64, bool)) profileSource {
 
 func sum(which int) profileSource {
 	return func(w *profileWriter, c *columnar.Column) {
-		for i := range w.wide {
-			w.wide[i] = w.sums[i][which]
-		}
-		columnar.Put(c, &w.Scratch, w.wide, nil)
+		columnar.Put(c, &w.Scratch, w.totals[which][:len(w.tallies)], nil)
 	}
 }
 
@@ -152,7 +166,7 @@ func putGPUSeconds(w *profileWriter, c *columnar.Column) {
 		return
 	}
 	for i := range w.wide {
-		w.wide[i] = int64(math.Float64bits(float64(w.sums[i][sumWeight]) * interval / units))
+		w.wide[i] = int64(math.Float64bits(float64(w.totals[sumWeight][i]) * interval / units))
 	}
 	columnar.Put(c, &w.Scratch, w.wide, nil)
 }
@@ -160,16 +174,16 @@ func putGPUSeconds(w *profileWriter, c *columnar.Column) {
 // activeLanes leaves out the upper half of the mask, which a 32-lane wave does not use.
 func activeLanes(w *profileWriter, i int) (int64, bool) {
 	if w.facts[i].waveSize == 32 {
-		return w.sums[i][sumLowLanes], true
+		return w.totals[sumLowLanes][i], true
 	}
-	return w.sums[i][sumLowLanes] + w.sums[i][sumHighLanes], true
+	return w.totals[sumLowLanes][i] + w.totals[sumHighLanes][i], true
 }
 
 func (b *Builder) profileFile(s *scratch, commit int64, lookup Lookup) ([]byte, error) {
 	w := &profileWriter{
 		Builder: b, scratch: s, commit: commit, span: b.Summary().Span, lookup: lookup,
 		texts: []string{""}, textIDs: map[string]int64{"": 0},
-		kernels: map[uint32]kernelFacts{}, hashes: map[uint32]int64{},
+		codes: map[uint64]codeFacts{},
 	}
 	file := columnar.NewFile(schema.Profile)
 	for i := range file.Columns {
@@ -188,38 +202,30 @@ func (b *Builder) profileFile(s *scratch, commit int64, lookup Lookup) ([]byte, 
 
 // load makes n tallies, from first on, the current rows.
 func (w *profileWriter) load(first uint32, n int) {
-	w.tallies, w.facts, w.sums = resize(w.tallies, n), resize(w.facts, n), resize(w.sums, n)
+	w.tallies, w.facts = resize(w.tallies, n), resize(w.facts, n)
 	w.wide, w.narrow, w.present = resize(w.wide, n), resize(w.narrow, n), resize(w.present, n)
 	for i := range w.tallies {
 		t := w.profile.row(first + uint32(i))
-		w.tallies[i], w.facts[i] = t, w.kernel(uint32(t.code>>32))
-		w.profile.total(t, &w.sums[i])
+		w.tallies[i], w.facts[i] = t, w.factsOf(t.code)
+		w.totals.set(i, t, w.profile.carried)
 	}
 }
 
-func (w *profileWriter) kernel(id uint32) kernelFacts {
-	facts, ok := w.kernels[id]
-	if !ok {
-		facts.waveSize = int64(w.stream.WaveSize)
-		if id != 0 && w.lookup.Kernel != nil {
-			name, waveSize := w.lookup.Kernel(id)
-			facts.name = w.textID(name)
-			if waveSize != 0 {
-				facts.waveSize = int64(waveSize)
-			}
-		}
-		w.kernels[id] = facts
+func (w *profileWriter) factsOf(code uint64) codeFacts {
+	facts, ok := w.codes[code]
+	if ok {
+		return facts
 	}
+	if kernel := uint32(code >> 32); kernel != 0 && w.lookup.Kernel != nil {
+		name, waveSize := w.lookup.Kernel(kernel)
+		facts.name, facts.waveSize = int32(w.textID(name)), waveSize
+	}
+	if object := uint32(code); object != 0 && w.lookup.CodeHash != nil {
+		facts.hash = int32(w.textID(w.lookup.CodeHash(object)))
+	}
+	facts.waveSize = cmp.Or(facts.waveSize, w.stream.WaveSize)
+	w.codes[code] = facts
 	return facts
-}
-
-func (w *profileWriter) hashID(codeObject uint32) int64 {
-	id, ok := w.hashes[codeObject]
-	if !ok && codeObject != 0 && w.lookup.CodeHash != nil {
-		id = w.textID(w.lookup.CodeHash(codeObject))
-		w.hashes[codeObject] = id
-	}
-	return id
 }
 
 // textID numbers distinct texts. The empty one is 0.

@@ -26,6 +26,8 @@ type Column struct {
 	kind       schema.Type
 	dictionary dictionary
 	page       page
+	// What trials have found for pages of indexes or bits, and of deltas.
+	packing, deltaPacking packing
 	chunk
 }
 
@@ -43,11 +45,10 @@ type chunk struct {
 	identity                 bool // the dictionary is 0 to high
 	seen                     [4]uint64
 	encodings                []format.Encoding
-	packing                  packing
 }
 
 func (c *Column) memory() int {
-	return int(c.compressed) + cap(c.page.levels) + cap(c.page.values) + c.dictionary.memory()
+	return int(c.compressed) + cap(c.page.levels) + c.page.pieceBytes + cap(c.page.tail) + c.dictionary.memory()
 }
 
 func (c *chunk) include(low, high int64) {
@@ -64,8 +65,11 @@ func (c *chunk) used(encoding format.Encoding) {
 }
 
 // endChunk appends the row group's pages, which will lie at offset, and describes them in meta.
-func (c *Column) endChunk(s *Scratch, pages [][]byte, meta *format.ColumnMetaData, offset int64) [][]byte {
-	c.endPage(s)
+func (c *Column) endChunk(s *Scratch, pages [][]byte, meta *format.ColumnMetaData, offset int64, last bool) [][]byte {
+	if last && c.packing == untried {
+		c.packing = huffman // one page does not repay a trial
+	}
+	c.endPage(s, &c.packing)
 	meta.DataPageOffset = offset
 	if slices.Contains(c.encodings, format.RLEDictionary) {
 		page := c.dictionaryPage(s)

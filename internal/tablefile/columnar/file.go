@@ -48,7 +48,7 @@ func NewFile(table *schema.Table) *File {
 // EndRows says that every column has been given n more rows.
 func (f *File) EndRows(s *Scratch, n int) {
 	if f.rows += int64(n); f.rows >= rowGroupRows {
-		f.endRowGroup(s)
+		f.endRowGroup(s, false)
 	}
 }
 
@@ -62,12 +62,12 @@ func (f *File) Memory() int {
 	return held
 }
 
-func (f *File) endRowGroup(s *Scratch) {
+func (f *File) endRowGroup(s *Scratch, last bool) {
 	group := format.RowGroup{NumRows: f.rows, FileOffset: f.size, Ordinal: int16(len(f.groups))}
 	group.Columns = make([]format.ColumnChunk, len(f.Columns))
 	for i := range f.Columns {
 		meta := &group.Columns[i].MetaData
-		f.pages = f.Columns[i].endChunk(s, f.pages, meta, f.size)
+		f.pages = f.Columns[i].endChunk(s, f.pages, meta, f.size, last)
 		meta.PathInSchema = []string{f.table.Columns[i].Name}
 		meta.NumValues = f.rows
 		f.size += meta.TotalCompressedSize
@@ -80,7 +80,7 @@ func (f *File) endRowGroup(s *Scratch) {
 // Finish returns the file's bytes, with metadata in its footer.
 func (f *File) Finish(s *Scratch, metadata ...format.KeyValue) ([]byte, error) {
 	if f.rows > 0 {
-		f.endRowGroup(s)
+		f.endRowGroup(s, true)
 	}
 	footer := format.FileMetaData{Version: 2, CreatedBy: createdBy, RowGroups: f.groups, KeyValueMetadata: metadata}
 	for _, group := range f.groups {

@@ -3,7 +3,6 @@ package columnar
 import (
 	"bytes"
 	"encoding/binary"
-	"slices"
 
 	"github.com/parquet-go/parquet-go/format"
 )
@@ -12,14 +11,21 @@ import (
 // table for each, and an open file holds one for every column.
 const pageBytes = 48 << 10
 
+// Fewer bytes than this join the tail of a page.
+const minPieceBytes = 256
+
 // page is a column's open data page. Runs of levels, and of indexes of one
 // width, can be laid end to end, so a page spans many calls.
 type page struct {
-	rows     int
-	levels   []byte
-	values   []byte
-	encoding format.Encoding
-	width    int // of the dictionary indexes
+	rows   int
+	levels []byte
+	// The values are pieces and then tail. Pieces have memory of just their size,
+	// since thousands of files can be open.
+	pieces     [][]byte
+	pieceBytes int
+	tail       []byte
+	encoding   format.Encoding
+	width      int // of the dictionary indexes
 }
 
 // addLevels adds n rows to the open page, of which count are not NULL.
@@ -40,41 +46,50 @@ func (c *Column) addLevels(n, count int, present []uint8) {
 	c.nulls += int64(n - count)
 }
 
-// wantIndexes readies the open page for n packed dictionary indexes of a width.
-func (c *Column) wantIndexes(s *Scratch, width, n int) {
-	p := &c.page
-	if len(p.values) > 0 && (p.width != width || len(p.values) >= pageBytes) {
-		c.endPage(s)
+func (p *page) size() int { return p.pieceBytes + len(p.tail) }
+
+// add copies encoded values to the page.
+func (p *page) add(encoded []byte) {
+	if len(encoded) < minPieceBytes {
+		p.tail = append(p.tail, encoded...)
+		return
 	}
-	if len(p.values) == 0 {
-		p.values = append(p.values, byte(width))
+	piece := bytes.Join([][]byte{p.tail, encoded}, nil)
+	p.pieces, p.pieceBytes, p.tail = append(p.pieces, piece), p.pieceBytes+len(piece), p.tail[:0]
+}
+
+// wantIndexes readies the open page for dictionary indexes of a width.
+func (c *Column) wantIndexes(s *Scratch, width int) {
+	p := &c.page
+	if p.size() > 0 && (p.width != width || p.size() >= pageBytes) {
+		c.endPage(s, &c.packing)
+	}
+	if p.size() == 0 {
+		p.tail = append(p.tail, byte(width))
 		p.encoding, p.width = format.RLEDictionary, width
 	}
-	p.reserve(n * width / 8)
 }
 
-// reserve makes room for more values, in fewer and larger steps than append takes.
-func (p *page) reserve(more int) {
-	if need := len(p.values) + more; need > cap(p.values) {
-		p.values = slices.Grow(p.values, more+min(need, max(pageBytes-len(p.values), 0)))
+func (c *Column) endPage(s *Scratch, how *packing) {
+	s.values = s.values[:0]
+	for _, piece := range c.page.pieces {
+		s.values = append(s.values, piece...)
 	}
-}
-
-func (c *Column) endPage(s *Scratch) {
-	c.endPageWith(s, c.page.encoding, c.page.values)
+	s.values = append(s.values, c.page.tail...)
+	c.endPageWith(s, how, c.page.encoding, s.values)
 }
 
 // endPageWith ends the open page with the given bytes for its values.
-func (c *Column) endPageWith(s *Scratch, encoding format.Encoding, values []byte) {
+func (c *Column) endPageWith(s *Scratch, how *packing, encoding format.Encoding, values []byte) {
 	p := &c.page
 	if p.rows == 0 {
 		return
 	}
 	binary.LittleEndian.PutUint32(p.levels, uint32(len(p.levels)-4))
-	frame := s.compress(&c.packing, p.levels, values)
+	frame := s.compress(how, p.levels, values)
 	c.pages = append(c.pages, c.seal(s, format.DataPage, encoding, p.rows, frame, len(p.levels)+len(values)))
 	c.used(encoding)
-	*p = page{levels: p.levels[:0], values: p.values[:0], encoding: format.Plain}
+	*p = page{levels: p.levels[:0], tail: p.tail[:0], encoding: format.Plain}
 }
 
 // Thrift's compact protocol starts a field with the step from the previous

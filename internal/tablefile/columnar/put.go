@@ -26,6 +26,7 @@ type Scratch struct {
 	wide    []int64
 	narrow  []uint8
 	encoded []byte
+	values  []byte
 	joined  []byte
 	frame   []byte
 	trial   []byte
@@ -52,8 +53,8 @@ func (c *Column) PutRepeated(s *Scratch, value int64, n int) {
 
 func (c *Column) putRun(s *Scratch, value int64, count, n int, present []uint8) {
 	index := c.dictionary.index(value)
-	c.wantIndexes(s, indexWidth(len(c.dictionary.values)), 0)
-	c.page.values = appendRun(c.page.values, uint32(index), count, c.page.width)
+	c.wantIndexes(s, indexWidth(len(c.dictionary.values)))
+	c.page.tail = appendRun(c.page.tail, uint32(index), count, c.page.width)
 	c.addLevels(n, count, present)
 }
 
@@ -87,15 +88,16 @@ func put[T Integer](c *Column, s *Scratch, values []T, n int, present []uint8) {
 		putDeltas(c, s, values, n, present)
 		return
 	}
-	c.wantIndexes(s, indexWidth(len(c.dictionary.values)), len(values))
-	c.page.values = appendHybrid(c.page.values, s.indexes, c.page.width, packIndexes)
+	c.wantIndexes(s, indexWidth(len(c.dictionary.values)))
+	s.encoded = appendHybrid(s.encoded[:0], s.indexes, c.page.width, packIndexes)
+	c.page.add(s.encoded)
 	c.addLevels(n, len(values), present)
 }
 
 func putDeltas[T Integer](c *Column, s *Scratch, values []T, n int, present []uint8) {
 	if !c.deltas {
-		c.endPage(s)
-		c.deltas, c.packing = true, untried
+		c.endPage(s, &c.packing)
+		c.deltas = true
 	}
 	wide := resize(s.wide, len(values))
 	low, high := int64(values[0]), int64(values[0])
@@ -107,7 +109,7 @@ func putDeltas[T Integer](c *Column, s *Scratch, values []T, n int, present []ui
 	c.include(low, high)
 	s.encoded, _ = new(delta.BinaryPackedEncoding).EncodeInt64(s.encoded, wide) // it cannot fail
 	c.addLevels(n, len(values), present)
-	c.endPageWith(s, format.DeltaBinaryPacked, s.encoded)
+	c.endPageWith(s, &c.deltaPacking, format.DeltaBinaryPacked, s.encoded)
 }
 
 // PutBytes is [Put] for small values, which serve as their own dictionary
@@ -133,8 +135,9 @@ func (c *Column) PutBytes(s *Scratch, values, present []uint8) {
 		c.markSeen(values)
 	}
 	c.identity = true
-	c.wantIndexes(s, indexWidth(int(c.high)+1), len(values)*min(int(c.high-c.low), 1))
-	c.page.values = appendHybrid(c.page.values, values, c.page.width, packBytes)
+	c.wantIndexes(s, indexWidth(int(c.high)+1))
+	s.encoded = appendHybrid(s.encoded[:0], values, c.page.width, packBytes)
+	c.page.add(s.encoded)
 	c.addLevels(n, len(values), present)
 }
 
@@ -148,26 +151,26 @@ func (c *Column) markSeen(values []uint8) {
 }
 
 // putBools appends to a PLAIN page, which is a string of bits. The page's width
-// counts those in its last byte.
+// counts those in its last byte, which is in the tail.
 func (c *Column) putBools(s *Scratch, values []uint8, n int, present []uint8) {
 	p := &c.page
-	if len(p.values) >= pageBytes {
-		c.endPage(s)
+	if p.size() >= pageBytes {
+		c.endPage(s, &c.packing)
 	}
 	c.addLevels(n, len(values), present)
 	anySet, allSet := lowBits(values)
 	c.include(int64(allSet), int64(anySet))
 	for ; p.width != 0 && len(values) > 0; values = values[1:] {
-		p.values[len(p.values)-1] |= values[0] & 1 << p.width
+		p.tail[len(p.tail)-1] |= values[0] & 1 << p.width
 		p.width = (p.width + 1) % 8
 	}
 	whole := len(values) &^ 7
-	p.reserve(whole / 8)
-	p.values = packBytes(p.values, values[:whole], 1)
+	s.encoded = packBytes(s.encoded[:0], values[:whole], 1)
+	p.add(s.encoded)
 	if rest := values[whole:]; len(rest) > 0 {
 		var last [8]uint8
 		p.width = copy(last[:], rest)
-		p.values = packBytes(p.values, last[:], 1)
+		p.tail = packBytes(p.tail, last[:], 1)
 	}
 }
 

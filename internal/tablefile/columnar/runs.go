@@ -21,10 +21,10 @@ func PutRuns[T Integer](c *Column, s *Scratch, values []T, starts []int32, prese
 	}
 	s.indexes, s.wide = indexes, lengths
 	if len(indexes) > 0 {
-		c.wantIndexes(s, indexWidth(len(c.dictionary.values)), 0)
+		c.wantIndexes(s, indexWidth(len(c.dictionary.values)))
 	}
 	for i, index := range indexes {
-		c.page.values = appendRun(c.page.values, uint32(index), int(lengths[i]), c.page.width)
+		c.page.tail = appendRun(c.page.tail, uint32(index), int(lengths[i]), c.page.width)
 	}
 	for first, i := 0, 1; i <= len(present); i++ {
 		if i == len(present) || present[i] != present[first] {
