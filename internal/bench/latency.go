@@ -89,9 +89,6 @@ func (s *site) watchOneGPU(sinkFlags []string) (delays series, err error) {
 		return nil, err
 	}
 	stream, path := fleet.Streams[0], filepath.Join(s.folder, "spool")
-	if err := makeSpool(path); err != nil {
-		return nil, err
-	}
 	if err := s.startAll(path, sinkFlags...); err != nil {
 		return nil, err
 	}

@@ -104,11 +104,10 @@ func zstdCost(ctx context.Context, samples int64) (float64, error) {
 func (b *bench) addRun(ctx context.Context, c *costs, backlog *backlog) error {
 	return b.onSite(ctx, filepath.Base(backlog.path), func(s *site) error {
 		spool := filepath.Join(s.folder, "spool")
-		// A producer deletes what it has sent.
-		if err := os.CopyFS(spool, os.DirFS(backlog.path)); err != nil {
+		if err := s.startAll(spool); err != nil {
 			return err
 		}
-		if err := s.startAll(spool); err != nil {
+		if err := s.replay(backlog, spool); err != nil {
 			return err
 		}
 		for _, stream := range backlog.fleet.Streams {

@@ -129,6 +129,9 @@ func (s *site) record(name string, pid int) (*exec.Cmd, error) {
 
 // startAll starts the three services on a spool.
 func (s *site) startAll(spool string, sinkFlags ...string) error {
+	if err := makeSpool(spool); err != nil {
+		return err
+	}
 	_, producerErr := s.start("producer", "--spool", spool, "--spool-cap-mib", "1048576")
 	_, workerErr := s.start("parser-worker")
 	_, sinkErr := s.start("sink", append(sinkFlags, "--lake", filepath.Join(s.folder, "lake"))...)

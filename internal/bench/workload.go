@@ -2,12 +2,8 @@ package main
 
 import (
 	"context"
-	"path/filepath"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/wavelake/wavelake/internal/sim"
-	"github.com/wavelake/wavelake/internal/spool"
 	"github.com/wavelake/wavelake/pkg/pcs"
 	"github.com/wavelake/wavelake/pkg/schema"
 )
@@ -61,45 +57,4 @@ func decodedRecords(ctx context.Context, samples int64) (records [][]byte, err e
 		return err
 	})
 	return records, err
-}
-
-// backlog is a spool that a fleet has filled and no producer has read.
-type backlog struct {
-	path    string
-	fleet   *sim.Fleet
-	samples int64
-}
-
-func makeSpool(path string) error {
-	made, err := spool.Open(path)
-	if err == nil {
-		made.Close()
-	}
-	return err
-}
-
-func (b *bench) fillSpool(ctx context.Context, name string, config sim.Config) (*backlog, error) {
-	fleet, err := sim.New(config)
-	if err != nil {
-		return nil, err
-	}
-	b.log.Info("simulating", "streams", len(fleet.Streams), "samples", config.Samples)
-	path := filepath.Join(b.work, name)
-	if err := makeSpool(path); err != nil {
-		return nil, err
-	}
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(2)
-	for _, stream := range fleet.Streams {
-		group.Go(func() error {
-			writer, err := spool.NewWriter(path, stream.ID)
-			if err != nil {
-				return err
-			}
-			defer writer.Close()
-			_, err = stream.Generate(ctx, writer, nil)
-			return err
-		})
-	}
-	return &backlog{path, fleet, config.Samples}, group.Wait()
 }
