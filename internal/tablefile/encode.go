@@ -2,6 +2,7 @@ package tablefile
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -48,14 +49,22 @@ func Encode[R Row](rows []R) ([]byte, error) {
 	if len(rows) >= minCompressRows {
 		codec = &parquet.Zstd
 	}
+	// The generic writer of parquet-go v0.32 stores some NULLs of optional fields
+	// as zeros, depending on their neighbours. Deconstructed rows avoid that path.
+	layout := parquet.SchemaOf(new(R))
+	values := make([]parquet.Row, len(rows))
+	for i := range rows {
+		values[i] = layout.Deconstruct(nil, &rows[i])
+	}
 	var file bytes.Buffer
-	err := parquet.Write(&file, rows,
+	writer := parquet.NewWriter(&file, layout,
 		parquet.Compression(codec),
 		parquet.DataPageVersion(1),
 		parquet.DefaultEncodingFor(parquet.ByteArray, &parquet.Plain),
 		parquet.WriteBufferSize(0),
 		parquet.KeyValueMetadata(versionMetadata.Key, versionMetadata.Value))
-	if err != nil {
+	_, err := writer.WriteRows(values)
+	if err = errors.Join(err, writer.Close()); err != nil {
 		return nil, fmt.Errorf("encode %T: %w", rows, err)
 	}
 	return file.Bytes(), nil

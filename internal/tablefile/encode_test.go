@@ -2,7 +2,9 @@ package tablefile
 
 import (
 	"bytes"
+	"math/rand/v2"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -91,6 +93,46 @@ func TestSmallTablesHaveTheirSchemaAndNullForUnknown(t *testing.T) {
 	roundTrip(t, schema.CodeObjects, codeObjectRows())
 	roundTrip(t, schema.Instructions, instructionRows())
 	roundTrip(t, schema.Ledger, ledgerRows())
+}
+
+// nullsFollow checks that every optional column is NULL in just the rows where pattern is 1.
+func nullsFollow[R Row](t *testing.T, table *schema.Table, knownAndUnknown []R, pattern []int) {
+	t.Helper()
+	var rows []R
+	for _, which := range pattern {
+		rows = append(rows, knownAndUnknown[which])
+	}
+	file := open(t, table, encode(t, rows))
+	for _, chunk := range file.RowGroups()[0].ColumnChunks() {
+		path := file.Schema().Columns()[chunk.Column()]
+		if leaf, _ := file.Schema().Lookup(path...); leaf.MaxDefinitionLevel == 0 {
+			continue
+		}
+		var got []int
+		for _, value := range readChunk(t, chunk) {
+			if value.RepetitionLevel() == 0 {
+				got = append(got, int(bit(value.IsNull())))
+			}
+		}
+		if !slices.Equal(got, pattern) {
+			t.Fatalf("%s.%s is NULL at %v, want %v", table.Name, path, got, pattern)
+		}
+	}
+}
+
+func TestUnknownIsNullWhateverItsNeighbours(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	for i := range 40 {
+		pattern := []int{i & 1, i >> 1 & 1, i >> 2 & 1, i >> 3 & 1, i >> 4 & 1}
+		for i >= 32 && len(pattern) < 200 {
+			pattern = append(pattern, slices.Repeat([]int{r.IntN(2)}, 1+r.IntN(40))...)
+		}
+		nullsFollow(t, schema.Streams, streamRows(), pattern)
+		nullsFollow(t, schema.Kernels, kernelRows(), pattern)
+		nullsFollow(t, schema.CodeObjects, codeObjectRows(), pattern)
+		nullsFollow(t, schema.Instructions, instructionRows(), pattern)
+		nullsFollow(t, schema.Ledger, ledgerRows(), pattern)
+	}
 }
 
 func TestInvalidUTF8IsReplacedInTheFileAndNotInTheCallersRows(t *testing.T) {
