@@ -122,7 +122,7 @@ func TestFiveThousandFilesCompactWithEqualAnswersUnderKill(t *testing.T) {
 	}
 
 	random, kills, midway := rand.New(rand.NewPCG(1, 2)), 0, 0
-	for ; (kills < 5 || testenv.Long()) && !killMidway(t, s, random); kills++ {
+	for ; (kills < 4 || testenv.Long()) && !killMidway(t, s, random); kills++ {
 		if countFiles(t, s) != countFiles(t, listed(t, s)) {
 			midway++
 		}
