@@ -101,6 +101,9 @@ void Manager::adopt(Gpu& gpu, hsa_queue_t* handle) {
   const hsa_status_t status = hsa().amd.hsa_amd_queue_intercept_register_fn(handle, Queue::intercept, queue);
   if (status != HSA_STATUS_SUCCESS)
     warn("cannot intercept a queue (" + status_text(status) + "); its samples will have no dispatch");
+}
+
+void Manager::on_queue_created(Gpu& gpu) {
   gpu.mark_used();
   follow(gpu);
 }

@@ -21,6 +21,8 @@ class Manager {
   Gpu* gpu_of(uint64_t agent);
   // Intercepts a queue that hsa_amd_queue_intercept_create has just made.
   void adopt(Gpu& gpu, hsa_queue_t* handle);
+  // Starts to sample the GPU, if a campaign runs, before the job can use the queue.
+  void on_queue_created(Gpu& gpu);
   // Returns the queue's state, which must live until the runtime has destroyed the queue.
   std::unique_ptr<Queue> disown(hsa_queue_t* handle);
 

@@ -25,13 +25,15 @@ hsa_status_t create_queue(hsa_agent_t agent, uint32_t size, hsa_queue_type32_t t
   Manager* manager = active_manager;
   Gpu* gpu = manager != nullptr ? manager->gpu_of(agent.handle) : nullptr;
   // A GPU has one cooperative queue, which the runtime shares and an interceptor cannot own.
-  if (gpu == nullptr || type == HSA_QUEUE_TYPE_COOPERATIVE ||
-      hsa().amd.hsa_amd_queue_intercept_create_fn(agent, size, type, on_error, data, private_size, group_size, queue) !=
-          HSA_STATUS_SUCCESS) {
-    return hsa().core.hsa_queue_create_fn(agent, size, type, on_error, data, private_size, group_size, queue);
-  }
-  guarded([&] { manager->adopt(*gpu, *queue); });
-  return HSA_STATUS_SUCCESS;
+  const bool intercepted = gpu != nullptr && type != HSA_QUEUE_TYPE_COOPERATIVE &&
+                           hsa().amd.hsa_amd_queue_intercept_create_fn(agent, size, type, on_error, data, private_size,
+                                                                       group_size, queue) == HSA_STATUS_SUCCESS;
+  const hsa_status_t status =
+      intercepted ? HSA_STATUS_SUCCESS
+                  : hsa().core.hsa_queue_create_fn(agent, size, type, on_error, data, private_size, group_size, queue);
+  if (intercepted) guarded([&] { manager->adopt(*gpu, *queue); });
+  if (gpu != nullptr && status == HSA_STATUS_SUCCESS) guarded([&] { manager->on_queue_created(*gpu); });
+  return status;
 }
 
 hsa_status_t destroy_queue(hsa_queue_t* queue) {

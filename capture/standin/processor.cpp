@@ -52,7 +52,7 @@ void launch(Queue& queue) {
   if (queue.read % queue.ring.size() == 0) ++queue.gpu->laps;
   if (packet.type() == HSA_PACKET_TYPE_BARRIER_AND) return;
   // The job counts each queue's dispatches in grid y.
-  require(packet.type() == HSA_PACKET_TYPE_KERNEL_DISPATCH && packet.dispatch.grid_size_y == ++queue.last_ticket,
+  require(packet.is_kernel() && packet.dispatch.grid_size_y == ++queue.last_ticket,
           "the job's packets must reach the GPU whole, once and in order");
   if (in_a_hurry()) return;
   if (++queue.gpu->dispatches % 16 == 0) sample_strays(*queue.gpu, queue.gpu->dispatches / 16);
@@ -63,8 +63,7 @@ void launch(Queue& queue) {
 bool step(Queue& queue) {
   const std::optional<Packet> ending = queue.running;
   if (ending) {
-    if (ending->type() == HSA_PACKET_TYPE_KERNEL_DISPATCH && !in_a_hurry())
-      sample_running(queue, ending->dispatch, queue.read - 1, 1);
+    if (ending->is_kernel() && !in_a_hurry()) sample_running(queue, ending->dispatch, queue.read - 1, 1);
     queue.running.reset();
     complete_signal(ending->dispatch.completion_signal, queue.started_ns, queue.profiling);
     if (ending->type() == HSA_PACKET_TYPE_BARRIER_AND && ending->barrier.reserved2 == kRetryBarrier) {

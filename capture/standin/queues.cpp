@@ -120,9 +120,11 @@ void install_queues(HsaApiTableContainer& tables) {
   using OnError = void (*)(hsa_status_t, hsa_queue_t*, void*);
   tables.core.hsa_queue_create_fn = [](hsa_agent_t agent, uint32_t size, hsa_queue_type32_t, OnError, void*, uint32_t, uint32_t,
                                        hsa_queue_t** out) { return new_queue(agent, size, false, out); };
-  tables.amd_ext.hsa_amd_queue_intercept_create_fn = [](hsa_agent_t agent, uint32_t size, hsa_queue_type32_t, OnError, void*,
-                                                        uint32_t, uint32_t,
-                                                        hsa_queue_t** out) { return new_queue(agent, size, true, out); };
+  tables.amd_ext.hsa_amd_queue_intercept_create_fn = [](hsa_agent_t agent, uint32_t size, hsa_queue_type32_t type, OnError,
+                                                        void*, uint32_t, uint32_t, hsa_queue_t** out) {
+    require(type != HSA_QUEUE_TYPE_COOPERATIVE, "the cooperative queue is shared, and must not be wrapped");
+    return new_queue(agent, size, true, out);
+  };
   tables.core.hsa_queue_destroy_fn = delete_queue;
   tables.amd_ext.hsa_amd_queue_intercept_register_fn = [](hsa_queue_t* face, hsa_amd_queue_intercept_handler handler,
                                                           void* data) {

@@ -13,6 +13,10 @@ union Packet {
   amd_aql_intercept_marker_t marker;
 
   [[nodiscard]] uint8_t type() const { return dispatch.header & 0xff; }
+  [[nodiscard]] bool is_kernel() const {
+    return type() == HSA_PACKET_TYPE_KERNEL_DISPATCH ||
+           (type() == HSA_PACKET_TYPE_VENDOR_SPECIFIC && marker.format == kLaterDispatchFormat);
+  }
   [[nodiscard]] bool is_marker() const {
     return type() == HSA_PACKET_TYPE_VENDOR_SPECIFIC && marker.format == AMD_AQL_FORMAT_INTERCEPT_MARKER;
   }

@@ -52,6 +52,9 @@ hsa_signal_t create_signal();
 // Waits for the signal to reach 0, and sets it back to 1.
 void await_signal(hsa_signal_t signal);
 
+// A vendor packet of this format is a dispatch that the headers do not know yet.
+constexpr uint8_t kLaterDispatchFormat = 3;
+
 // Puts packets of 64 bytes in a queue and rings its doorbell. It waits while the queue is full.
 void submit(hsa_queue_t* face, const void* packets, size_t count);
 

@@ -27,7 +27,7 @@ std::atomic<uint32_t> last_ticket{0};
 
 hsa_queue_t* create_queue(hsa_agent_t agent, uint32_t size) {
   hsa_queue_t* queue = nullptr;
-  check(api().hsa_queue_create_fn(agent, size, HSA_QUEUE_TYPE_MULTI, nullptr, nullptr, 0, 0, &queue));
+  check(api().hsa_queue_create_fn(agent, size, number("queue_type", HSA_QUEUE_TYPE_MULTI), nullptr, nullptr, 0, 0, &queue));
   return queue;
 }
 
@@ -39,7 +39,7 @@ class Worker {
   // Laps the ring, with new code at every fifth lap, and then takes a new queue of another size.
   void run() {
     for (uint64_t lap = 1; lap <= number("laps", 4); ++lap) {
-      dispatch(queue_->size);
+      dispatch(queue_->size * (1 + number("overrun", 0)));
       if (lap % 5 != 0) continue;
       check(api().hsa_executable_destroy_fn(own_.executable));
       own_ = load_own();
@@ -57,7 +57,7 @@ class Worker {
  private:
   LoadedCode load_own() { return load_code(agent_, 10 * (index_ + 1) + loads_++ % 3, kSmallSize); }
 
-  // Leaves room in the ring, as a job that synchronizes does, unless the option overrun is set.
+  // Leaves room in the ring, as a job that synchronizes does, unless it is to overrun it by some laps.
   void dispatch(uint32_t count) {
     const uint32_t most_ahead = number("overrun", 0) != 0 ? count : queue_->size / 4;
     for (uint32_t ahead = 0; count > 0;) {
@@ -84,11 +84,16 @@ class Worker {
     packet.workgroup_size_y = 2;
     packet.workgroup_size_z = 1;
     packet.kernel_object = (random_() % 4 == 0 ? shared_ : own_).kernel_object(random_() % kKernelKinds);
+    if (vendor_packets_ && count_ % 7 == 0) {
+      packet.header = HSA_PACKET_TYPE_VENDOR_SPECIFIC;
+      packet.setup = kLaterDispatchFormat;
+    }
     return packet;
   }
 
   uint32_t index_;
   uint32_t ring_ = number("ring", 64);
+  bool vendor_packets_ = number("vendor_packets", 0) != 0;
   uint32_t loads_ = 0;
   uint32_t count_ = 0;
   hsa_agent_t agent_;

@@ -50,13 +50,24 @@ func TestEverySampleLandsOnItsDispatchAndInstruction(t *testing.T) {
 // taken again while its last owner still runs.
 func TestAnOverrunRingNeverGivesTheWrongDispatch(t *testing.T) {
 	n := newNode(t, "", wholeRun)
-	truth := n.run("overrun=1", "ring=16", "laps=60", "step_us=20")
+	truth := n.run("overrun=7", "ring=16", "laps=15", "step_us=20")
 	for gpu, got := range n.lake().audits(2) {
 		got.accounted(t, truth[gpu])
 		equal(t, "dispatches", got.Dispatches, truth[gpu].Dispatches)
 		if truth[gpu].Retries < 20 || got.Unattributed > got.Stored/5 {
 			t.Errorf("want many full rings, and most samples attributed: %+v\n%+v", truth[gpu], got)
 		}
+	}
+}
+
+func TestDispatchesThatTheLibraryCannotSeeAreUnattributed(t *testing.T) {
+	for _, option := range []string{"vendor_packets=1", "queue_type=2"} {
+		n := newNode(t, "", wholeRun)
+		truth := n.run("gpus=gfx942", option)[0]
+		got := n.lake().audits(1)[0]
+		got.accounted(t, truth)
+		equal(t, option+": unattributed", got.Unattributed, truth.Own+8*(truth.Dispatches-got.Dispatches))
+		equal(t, option+": some are unseen", got.Dispatches < truth.Dispatches, true)
 	}
 }
 
