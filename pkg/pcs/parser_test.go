@@ -124,14 +124,18 @@ func TestParsingAllocatesNothing(t *testing.T) {
 func TestAParserWithFewSlotsIsSmall(t *testing.T) {
 	var before, after runtime.MemStats
 	c, buf := NewColumns(1), appendRun(AppendDispatch(nil, Dispatch{QueueSize: MaxQueueSize, WriteIndex: 1 << 24}), 0, 0)
+	parsers := make([]*Parser, 2000)
+	runtime.GC()
 	runtime.ReadMemStats(&before)
-	for range 100 {
+	for i := range parsers {
 		c.Reset()
-		must(NewParser(GFX9).Parse(c, buf))
+		parsers[i] = NewParser(GFX9)
+		must(parsers[i].Parse(c, buf))
 	}
+	runtime.GC()
 	runtime.ReadMemStats(&after)
-	if size := (after.TotalAlloc - before.TotalAlloc) / 100; size > 16<<10 {
-		t.Errorf("a parser takes %d bytes", size)
+	if size := int(after.HeapAlloc-before.HeapAlloc) / len(parsers); size > 16<<10 || size > parsers[0].MemorySize()*5/4 {
+		t.Errorf("a parser takes %d bytes, and says %d", size, parsers[0].MemorySize())
 	}
 }
 
