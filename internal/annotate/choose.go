@@ -24,7 +24,7 @@ type sampledBuild struct {
 }
 
 // choose returns the builds of the one kernel that a filter means, the one wanted
-// first, and a selection of the streams that ran that one.
+// first, and a selection of that kernel alone in the streams that ran that build.
 func choose(ctx context.Context, db *query.DB, filter query.Filter, code string) (*query.Selection, []sampledBuild, error) {
 	chosen, err := db.Choose(ctx, filter)
 	if err != nil {
@@ -41,7 +41,7 @@ func choose(ctx context.Context, db *query.DB, filter query.Filter, code string)
 	if err == nil {
 		builds, err = withFirst(builds, code)
 	}
-	if err == nil && len(all) > 1 {
+	if err == nil && (len(all) > 1 || len(chosen.Kernels) > 1) {
 		filter.Kernel, filter.Streams = builds[0].Kernel, builds[0].Streams
 		chosen, err = db.Choose(ctx, filter)
 	}

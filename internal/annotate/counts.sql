@@ -1,10 +1,15 @@
--- A row's sums are of its weight. Scaled to its cost, they add up across streams with different intervals.
-WITH scaled AS (
+WITH by_stream AS (
+    SELECT stream_id, code_object_offset, wave_issued, stall_reason, inst_type, wave_size, max_waves_per_cu,
+        sum(COLUMNS('^(samples|weight|cost|active_lanes|waves|dual_issues|.*_progress|.*_stalls)$'))
+    FROM chosen_profile
+    WHERE code_hash = $hash OR $hash = '' AND code_hash IS NULL
+    GROUP BY ALL
+), scaled AS (
+    -- The sums are of weight. Scaled to cost, they add up across streams with different intervals.
     SELECT *, cost / weight AS scale,
         -- An import may know only the GPU's wave size, and a 32-lane GPU also runs 64-lane kernels.
         CASE WHEN active_lanes > 32 * weight THEN 64 ELSE wave_size END AS lanes_in_wave
-    FROM chosen_profile
-    WHERE coalesce(code_hash, '') = $hash AND coalesce(kernel_name, '(unknown kernel)') = $kernel
+    FROM by_stream
 )
 SELECT code_object_offset AS address, wave_issued, stall_reason, min(inst_type) AS inst_type,
     sum(samples) AS samples, sum(weight) AS weight, sum(cost) AS cost,

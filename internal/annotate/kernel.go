@@ -55,11 +55,11 @@ func Kernel(ctx context.Context, db *query.DB, filter query.Filter, options Opti
 	for _, other := range builds[1:] {
 		a.OtherBuilds = append(a.OtherBuilds, other.Build)
 	}
-	counts, err := query.All[count](ctx, chosen, countsSQL, sql.Named("hash", a.CodeHash), sql.Named("kernel", a.Kernel))
+	counts, err := query.All[count](ctx, chosen, countsSQL, sql.Named("hash", a.CodeHash))
 	if err != nil {
 		return nil, err
 	}
-	if a.Launch, err = query.One[Launch](ctx, chosen, launchSQL, a.Kernel); err != nil {
+	if a.Launch, err = query.One[Launch](ctx, chosen, launchSQL); err != nil {
 		return nil, err
 	}
 	if err := a.list(ctx, db, counts); err != nil {

@@ -1,11 +1,16 @@
 WITH counted AS (
     SELECT stream_id,
-        sum(samples) FILTER (code_object_id IS NOT NULL) AS samples,
-        sum(samples) FILTER (code_object_id IS NULL) AS unresolved,
-        sum(weight) FILTER (code_object_id IS NOT NULL) AS weight,
-        sum(gpu_seconds) FILTER (code_object_id IS NOT NULL) AS gpu_seconds,
-        bool_or(gpu_seconds IS NULL AND code_object_id IS NOT NULL) AS untimed
-    FROM chosen_profile_with_unresolved
+        sum(samples) FILTER (resolved) AS samples,
+        sum(samples) FILTER (NOT resolved) AS unresolved,
+        sum(weight) FILTER (resolved) AS weight,
+        sum(gpu_seconds) FILTER (resolved) AS gpu_seconds,
+        bool_or(gpu_seconds IS NULL AND resolved) AS untimed
+    FROM (
+        -- Plain sums first: FILTER is slow on many rows.
+        SELECT stream_id, code_object_id IS NOT NULL AS resolved, sum(samples) AS samples, sum(weight) AS weight, sum(gpu_seconds) AS gpu_seconds
+        FROM chosen_profile_with_unresolved
+        GROUP BY ALL
+    )
     GROUP BY stream_id
 ), accounted AS (
     SELECT stream_id,

@@ -1,4 +1,4 @@
--- The kernels with exactly this name or symbol, or else those whose name contains it.
+-- The kernel with exactly this name, or else this symbol, or else those whose name contains it.
 WITH known AS (
     SELECT stream_id, kernel_name, symbol FROM kernels WHERE is_chosen(stream_id)
     UNION ALL
@@ -7,10 +7,10 @@ WITH known AS (
 )
 SELECT kernel_name AS name, list(DISTINCT stream_id) AS streams
 FROM (
-    SELECT *, coalesce($1::VARCHAR IN (kernel_name, symbol, regexp_replace(symbol, '\.kd$', '')), false) AS exact
+    SELECT *, CASE WHEN kernel_name = $1::VARCHAR THEN 2 WHEN $1::VARCHAR IN (symbol, regexp_replace(symbol, '\.kd$', '')) THEN 1 ELSE 0 END AS fit
     FROM known
-    WHERE kernel_name IS NOT NULL AND (exact OR contains(kernel_name, $1::VARCHAR))
-    QUALIFY exact = bool_or(exact) OVER ()
+    WHERE kernel_name IS NOT NULL AND (fit > 0 OR contains(kernel_name, $1::VARCHAR))
+    QUALIFY fit = max(fit) OVER ()
 )
 GROUP BY kernel_name
 ORDER BY kernel_name

@@ -4,9 +4,13 @@
 CREATE OR REPLACE MACRO is_chosen(id) AS
     id IN (SELECT unnest(getvariable('chosen_ids')::VARCHAR[]));
 
-CREATE OR REPLACE MACRO is_chosen_kernel(name) AS
-    NOT getvariable('by_kernel')::BOOLEAN
-    OR list_contains(getvariable('chosen_kernels')::VARCHAR[], coalesce(name, '(unknown kernel)'));
+-- For one named kernel this folds to an equality, which the Parquet reader applies as it reads.
+CREATE OR REPLACE MACRO is_chosen_kernel(name) AS CASE
+    WHEN NOT getvariable('by_kernel')::BOOLEAN THEN true
+    WHEN len(getvariable('chosen_kernels')::VARCHAR[]) = 1 AND (getvariable('chosen_kernels')::VARCHAR[])[1] <> '(unknown kernel)'
+    THEN name = (getvariable('chosen_kernels')::VARCHAR[])[1]
+    ELSE list_contains(getvariable('chosen_kernels')::VARCHAR[], coalesce(name, '(unknown kernel)'))
+END;
 
 -- Rows with no wall time were chosen with their stream, by the time of its import.
 CREATE OR REPLACE MACRO in_window(first_us, last_us) AS
