@@ -260,10 +260,11 @@ func awaitEnded(ctx context.Context, s store.Store, ids []schema.StreamID) error
 	return nil
 }
 
-func verify(t testing.TB, s store.Store) {
+func verify(t testing.TB, s store.Store) (stored int64) {
 	report, err := upkeep.Verify(t.Context(), s)
 	testenv.Check(t, err)
 	if len(report.Faults)+len(report.Incomplete) > 0 {
 		t.Errorf("verify found the faults %v, and the incomplete streams %v", report.Faults, report.Incomplete)
 	}
+	return report.Samples
 }

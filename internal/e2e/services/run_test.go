@@ -131,5 +131,7 @@ func TestRunStaysUnderAGigabyteAndBoundsItsDisk(t *testing.T) {
 	if memory<<20 >= 1e9 || disk == 0 || disk > 768 {
 		t.Error("want under 1 GB of memory, and up to 768 MiB of disk")
 	}
-	r.check()
+	if stored := verify(t, storetest.Open(t, r.lake)); stored != samples {
+		t.Errorf("the lake has %d samples", stored)
+	}
 }
