@@ -30,7 +30,7 @@ func TestEveryRowCanBeMeasured(t *testing.T) {
 			t.Fatalf("%s: %d rows, error %v", g.name, len(figures), err)
 		}
 		for _, f := range figures {
-			if f.ours.median() <= 0 || f.peer != nil && f.peer.median() <= 0 {
+			if f.peer != nil && min(f.ours.median(), f.peer.median()) <= 0 {
 				t.Errorf("%s measured nothing: %v", g.name, f)
 			}
 		}

@@ -13,7 +13,7 @@ func (b *bench) growth(ctx context.Context) ([]figure, error) {
 	many := b.samples * b.scale
 	busy := workload(nodeGPUs, b.samples)
 	busy.SamplesPerDispatch = 10
-	// Both of the large spools would not fit the page cache, so they take turns.
+	// Both of the large spools would not fit the page cache, so the second comes afterwards.
 	first, err := b.measureInTurns(ctx, []string{"base", "dispatches", "samples"}, workload(nodeGPUs, b.samples), busy, workload(nodeGPUs, many))
 	if err != nil {
 		return nil, err
@@ -30,6 +30,12 @@ func (b *bench) growth(ctx context.Context) ([]figure, error) {
 		{fmt.Sprintf("CPU with %d streams, at %s", b.streams, more), "with 8", "ns", streams.total, samples.total, target{most: 1.5}},
 		{"CPU with a dispatch per 10 samples", fmt.Sprint("per ", sim.Default().SamplesPerDispatch), "ns", dispatches.total, base.total, target{most: 1.5}},
 	}
+	added := 1/float64(busy.SamplesPerDispatch) - 1/float64(sim.Default().SamplesPerDispatch)
+	perDispatch := func(with, without series) series { return series{(with.median() - without.median()) / added} }
+	figures = append(figures,
+		figure{what: "Each further dispatch: CPU of all three", unit: "ns", ours: perDispatch(dispatches.total, base.total)},
+		figure{what: "Each further dispatch: both topics", unit: "bytes", ours: perDispatch(dispatches.kafka, base.kafka)},
+		figure{what: "Each further dispatch: the lake", unit: "bytes", ours: perDispatch(dispatches.lake, base.lake)})
 	for i, name := range serviceNames {
 		figures = append(figures,
 			figure{what: fmt.Sprintf("Peak memory of `%s`, 8 streams", name), unit: "MB", ours: samples.peak[i]},

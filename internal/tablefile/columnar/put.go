@@ -38,18 +38,9 @@ type Scratch struct {
 // PutNulls adds n NULLs.
 func (c *Column) PutNulls(n int) { c.addLevels(n, 0, nil) }
 
-// PutRepeated adds one value n times, to a column that is not BOOLEAN.
-func (c *Column) PutRepeated(s *Scratch, value int64, n int) {
-	if c.deltas {
-		s.wide = resize(s.wide, n)
-		for i := range s.wide {
-			s.wide[i] = value
-		}
-		putDeltas(c, s, s.wide, n, nil)
-		return
-	}
-	c.putRun(s, value, n, n, nil)
-}
+// PutRepeated adds one value n times, to a column that is not BOOLEAN and that
+// gets no values in any other way.
+func (c *Column) PutRepeated(s *Scratch, value int64, n int) { c.putRun(s, value, n, n, nil) }
 
 func (c *Column) putRun(s *Scratch, value int64, count, n int, present []uint8) {
 	index := c.dictionary.index(value)
