@@ -14,7 +14,7 @@ import (
 	"github.com/wavelake/wavelake/pkg/schema"
 )
 
-const capInterval = 250 * time.Millisecond
+const capInterval, maxCapInterval = 250 * time.Millisecond, 2 * time.Second
 
 // What a segment has been shed of, in the order in which it goes.
 const (
@@ -41,9 +41,14 @@ func (p *Producer) keepUnderCap(ctx context.Context, s *spool.Spool) {
 	limit := cmp.Or(p.config.SpoolCapMiB, defaultSpoolCapMiB) << 20
 	p.metrics.spoolCap.Set(float64(limit))
 	var known map[segmentKey]*sealedSegment
-	for ; ctx.Err() == nil; sleep(ctx, capInterval) {
+	for pause := capInterval; ctx.Err() == nil; sleep(ctx, pause) {
 		var size int64
+		began := time.Now()
 		known, size = p.survey(s, known)
+		// A survey of many streams is costly, and not urgent while there is room.
+		if pause = capInterval; size < limit/2 {
+			pause = min(max(pause, 50*time.Since(began)), maxCapInterval)
+		}
 		oldestFirst := make([]*sealedSegment, 0, len(known))
 		for _, segment := range known {
 			oldestFirst = append(oldestFirst, segment)

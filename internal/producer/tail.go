@@ -50,7 +50,11 @@ func (t *tail) close() {
 
 // turn queues the stream's new frames, and reports whether more are waiting.
 func (t *tail) turn(ctx context.Context) (more bool, err error) {
+	told := t.folder.Refused != nil
 	segments, over, err := t.folder.Segments()
+	if !told && t.folder.Refused != nil {
+		t.passing("passed over a file of the spool", t.folder.Refused)
+	}
 	if errors.Is(err, fs.ErrNotExist) {
 		t.over = true // Its owner deleted it.
 		return false, nil

@@ -28,7 +28,10 @@ func segmentName(sequence uint64) string { return fmt.Sprintf("%020d.wlk", seque
 // Folder is one stream's folder. It is held open, so that nobody can swap it for
 // a link between a check and a use.
 type Folder struct {
-	ID    schema.StreamID
+	ID schema.StreamID
+	// Refused tells of the first file that Segments passed over as a link or a stranger's.
+	Refused error
+
 	spool *Spool
 	dir   *os.File
 	owner uint32
@@ -69,6 +72,10 @@ func (f *Folder) trusted(stat *unix.Stat_t) bool {
 	return stat.Mode&unix.S_IFMT == unix.S_IFREG && stat.Nlink <= 1 && (stat.Uid == f.owner || int(stat.Uid) == os.Geteuid())
 }
 
+func untrusted(path string) error {
+	return fmt.Errorf("%s is a link, or not a plain file of the stream's owner", path)
+}
+
 // Open opens a file of the folder for reading.
 func (f *Folder) Open(name string) (*os.File, error) {
 	path := filepath.Join(f.dir.Name(), name)
@@ -79,7 +86,7 @@ func (f *Folder) Open(name string) (*os.File, error) {
 	file := os.NewFile(uintptr(fd), path)
 	var stat unix.Stat_t
 	if err := unix.Fstat(fd, &stat); err != nil || !f.trusted(&stat) {
-		return nil, errors.Join(fmt.Errorf("%s is not a plain file of the stream's owner", path), file.Close())
+		return nil, errors.Join(untrusted(path), file.Close())
 	}
 	return file, nil
 }
@@ -98,8 +105,13 @@ func (f *Folder) Segments() (segments []Segment, over bool, err error) {
 	names, err := f.names()
 	for _, name := range names {
 		var stat unix.Stat_t
-		if segmentPattern.MatchString(name) && unix.Fstatat(f.fd(), name, &stat, unix.AT_SYMLINK_NOFOLLOW) == nil && f.trusted(&stat) {
+		if !segmentPattern.MatchString(name) || unix.Fstatat(f.fd(), name, &stat, unix.AT_SYMLINK_NOFOLLOW) != nil {
+			continue
+		}
+		if f.trusted(&stat) {
 			segments = append(segments, Segment{Name: name, Size: stat.Size, Modified: time.Unix(stat.Mtim.Unix()), Sealed: true})
+		} else if f.Refused == nil {
+			f.Refused = untrusted(filepath.Join(f.dir.Name(), name))
 		}
 	}
 	slices.SortFunc(segments, func(a, b Segment) int { return cmp.Compare(a.Name, b.Name) })

@@ -3,6 +3,7 @@ package schema
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"slices"
@@ -184,7 +185,9 @@ func splitSections(frame []byte) (sections [sectionCount][]byte, err error) {
 func (c *Chunk) records(section []byte, packed bool) ([]byte, error) {
 	if packed && len(section) > 0 {
 		unpacked, err := planes.Decode(c.unpacked[:0], section, MaxChunkCost/pcs.RecordSize)
-		if err != nil {
+		if errors.Is(err, planes.ErrNewerVersion) {
+			return nil, fmt.Errorf("its packed records: %w", ErrNewerVersion)
+		} else if err != nil {
 			return nil, fmt.Errorf("%w: %w", ErrCorrupt, err)
 		}
 		c.unpacked, section = unpacked, unpacked
