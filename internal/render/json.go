@@ -110,10 +110,12 @@ func finite(v any) any {
 }
 
 func (w *jsonWriter) Close() error {
+	end := "[]\n"
 	if w.started {
-		w.out.WriteString("\n]\n")
-	} else {
-		w.out.WriteString("[]\n")
+		end = "\n]\n"
+	}
+	if _, err := w.out.WriteString(end); err != nil {
+		return err
 	}
 	return w.out.Flush()
 }

@@ -186,7 +186,9 @@ func (w *tableWriter) printRecord(cells []string) error {
 		name := Fit(s.Heading, names)
 		text := s.cut(cells[s.index], max(w.printer.Width-names-gap, 1))
 		line := w.printer.Styled(Bold, name) + spaces(names-Width(name)+gap) + text
-		w.out.WriteString(strings.TrimRight(line, " ") + "\n")
+		if _, err := w.out.WriteString(strings.TrimRight(line, " ") + "\n"); err != nil {
+			return err
+		}
 	}
 	return w.out.WriteByte('\n')
 }

@@ -59,7 +59,8 @@ func TestCodeFarAboveKafkasLimitIsSymbolizedAfterItsProcessIsGone(t *testing.T) 
 	runtime.ReadMemStats(&before)
 	_, err := symbols.Fill(t.Context(), lake, symbols.Options{})
 	testenv.Check(t, err)
-	if runtime.ReadMemStats(&after); int64(after.HeapSys)-int64(before.HeapSys) > 128<<20 {
+	// Only at full size is the object larger than the heap that the pipeline left behind.
+	if runtime.ReadMemStats(&after); testenv.Long() && int64(after.HeapSys)-int64(before.HeapSys) > 128<<20 {
 		t.Errorf("the heap grew from %d to %d bytes", before.HeapSys, after.HeapSys)
 	}
 

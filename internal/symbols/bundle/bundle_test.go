@@ -33,7 +33,7 @@ func compressedBundle(version, method uint16, plain []byte) []byte {
 		packed.Write(zstd.EncodeTo(nil, plain))
 	} else {
 		w := zlib.NewWriter(&packed)
-		w.Write(plain)
+		_, _ = w.Write(plain)
 		w.Close()
 	}
 	sizes := map[uint16]any{
