@@ -13,11 +13,13 @@
 namespace wavelake {
 namespace {
 
+constexpr uint32_t crc_times_x(uint32_t value) { return (value >> 1) ^ ((value & 1) * 0x82f63b78); }
+
 constexpr std::array<uint32_t, 256> kCrcTable = [] {
   std::array<uint32_t, 256> table{};
   for (uint32_t i = 0; i < table.size(); ++i) {
     table[i] = i;
-    for (int bit = 0; bit < 8; ++bit) table[i] = (table[i] >> 1) ^ ((table[i] & 1) * 0x82f63b78);
+    for (int bit = 0; bit < 8; ++bit) table[i] = crc_times_x(table[i]);
   }
   return table;
 }();
@@ -60,16 +62,40 @@ void sha_block_portable(ShaState& state, const char* block) {
 
 #ifdef __x86_64__
 
-// Consumes the whole words of data.
+// Multiplies two polynomials modulo the checksum's, with x^0 in the top bit.
+constexpr uint32_t crc_multiply(uint32_t a, uint32_t b) {
+  uint32_t product = 0;
+  for (; a != 0; a <<= 1, b = crc_times_x(b)) product ^= (a >> 31) * b;
+  return product;
+}
+
+// A checksum that is multiplied by kLaneShift has been carried over a lane of zeros.
+constexpr size_t kLane = 8 << 10;
+constexpr uint32_t kLaneShift = [] {
+  uint32_t power = 1U << 30;
+  for (size_t bits = 1; bits < 8 * kLane; bits *= 2) power = crc_multiply(power, power);
+  return power;
+}();
+
+__attribute__((target("sse4.2"))) uint64_t crc_word(uint64_t crc, const char* bytes) {
+  uint64_t word = 0;
+  std::memcpy(&word, bytes, sizeof word);
+  return _mm_crc32_u64(crc, word);
+}
+
+// Consumes the whole words of data. The instruction takes three cycles, so three lanes run at once.
 __attribute__((target("sse4.2"))) uint32_t crc_words(uint64_t crc, std::string_view& data) {
-  const char* bytes = data.data();
-  const size_t size = data.size() / 8 * 8;
-  for (size_t at = 0; at < size; at += 8) {
-    uint64_t word = 0;
-    std::memcpy(&word, bytes + at, sizeof word);
-    crc = _mm_crc32_u64(crc, word);
+  for (; data.size() >= 3 * kLane; data.remove_prefix(3 * kLane)) {
+    uint64_t second = 0;
+    uint64_t third = 0;
+    for (const char *at = data.data(), *end = at + kLane; at < end; at += 8) {
+      crc = crc_word(crc, at);
+      second = crc_word(second, at + kLane);
+      third = crc_word(third, at + 2 * kLane);
+    }
+    crc = crc_multiply(kLaneShift, crc_multiply(kLaneShift, crc) ^ second) ^ third;
   }
-  data.remove_prefix(size);
+  for (; data.size() >= 8; data.remove_prefix(8)) crc = crc_word(crc, data.data());
   return static_cast<uint32_t>(crc);
 }
 

@@ -7,6 +7,8 @@ namespace {
 
 constexpr std::chrono::seconds kRepeatInterval{10};
 constexpr size_t kKeyOffset = 56;
+// One chunk holds this much, and it stays in the cache from its checksum to the search for its code.
+constexpr size_t kPieceSize = 8192 * kRecordSize;
 
 uint64_t word_at(const char* bytes) {
   uint64_t word = 0;
@@ -94,8 +96,10 @@ void Recorder::record(Buffer& buffer) {
   if (spool_.room() == Room::kSamples) size = stream_->control.pattern ? keep_matching(buffer) : buffer.size;
   const std::string_view records(buffer.bytes.get(), size);
   chunks_.add_shed((buffer.size - size) / kRecordSize);
-  send_sampled_code(records);
-  chunks_.add_samples(records);
+  for (size_t at = 0; at < size; at += kPieceSize) {
+    chunks_.add_samples(records.substr(at, kPieceSize));
+    send_sampled_code(records.substr(at, kPieceSize));
+  }
   stream_->journal.recycle(std::move(buffer));
 }
 

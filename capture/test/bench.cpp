@@ -141,10 +141,11 @@ bool run_bench(const fs::path& folder, const std::string& library) {
     rows[4].add(job_cost(folder, library, "campaign=bench\n", dispatch_bytes, dispatch_many) - bare, small, kDispatches);
     rows[5].add(job_cost(folder, library, "campaign=bench\ndispatch_times=1\n", dispatch_bytes, dispatch_many) - bare, small,
                 kDispatches);
-    // The first to use pages pays more for them, so the plain writes are rehearsed.
+    // The first to use pages pays more for them, so each side is rehearsed.
     plain_writes(file, kBuffers, kBufferSize);
     const double large = plain_writes(file, kBuffers, kBufferSize);
     rows[6].add(large, large, samples);
+    job_cost(folder, library, "campaign=bench\n", 0, deliver_many);
     rows[7].add(job_cost(folder, library, "campaign=bench\n", samples * kRecord, deliver_many), large, samples);
   }
   require(times_read() == kRounds * kDispatches, "some dispatches were not timed, so the cost would be too low");

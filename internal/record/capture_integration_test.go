@@ -253,14 +253,17 @@ func TestLongAndOddKernelNamesStayWithinTheChunkLimits(t *testing.T) {
 }
 
 func TestBothPathsOfEachDigestAgreeWithGo(t *testing.T) {
-	input := make([]byte, 300)
+	input := make([]byte, 100_000)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(input)
-	command := exec.Command(filepath.Join(build(t, "", "build/digests"), "digests"))
+	command := exec.Command(filepath.Join(testenv.Capture(t, "", "build/digests"), "digests"))
 	command.Stdin = bytes.NewReader(input)
 	output, err := command.Output()
 	testenv.Check(t, err)
 	var want strings.Builder
 	for size := range len(input) + 1 {
+		if size > 300 && (size-300)%4093 != 0 {
+			continue
+		}
 		line := fmt.Sprintf("%d %s\n", crc32.Checksum(input[:size], crc32.MakeTable(crc32.Castagnoli)), hashOf(input[:size]))
 		want.WriteString(line + line)
 	}

@@ -17,7 +17,7 @@ import (
 // installed puts the program and the library where a release has them, under a name with a space.
 func installed(t *testing.T) (program, job string) {
 	t.Helper()
-	built, root := build(t, "", "standin"), filepath.Join(t.TempDir(), `my "tools"`)
+	built, root := testenv.Capture(t, "", "standin"), filepath.Join(t.TempDir(), `my "tools"`)
 	for from, to := range map[string]string{testenv.Binary(t, "wavelake"): "bin", filepath.Join(built, libraryName): "lib"} {
 		content, err := os.ReadFile(from)
 		testenv.Check(t, err)

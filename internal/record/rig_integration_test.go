@@ -12,27 +12,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
 	"github.com/wavelake/wavelake/internal/spool"
 	"github.com/wavelake/wavelake/internal/testenv"
 )
-
-var builds sync.Map
-
-// build makes targets of capture/Makefile, with a sanitizer or none, and returns their folder.
-func build(t *testing.T, sanitizer string, targets ...string) string {
-	t.Helper()
-	folder := filepath.Join(testenv.Root(t), "capture")
-	command := exec.Command(testenv.Tool(t, "make"), append([]string{"-j2", "-C", folder, "SANITIZE=" + sanitizer}, targets...)...)
-	once, _ := builds.LoadOrStore(command.String(), sync.OnceValues(command.CombinedOutput))
-	if output, err := once.(func() ([]byte, error))(); err != nil {
-		t.Fatalf("%s: %v\n%s", command, err, output)
-	}
-	return filepath.Join(folder, "build", sanitizer)
-}
 
 // gpuTruth is what the stand-in says that one GPU did.
 type gpuTruth struct {
@@ -52,7 +37,7 @@ type node struct {
 
 func newNode(t *testing.T, sanitizer string, control spool.Control) *node {
 	t.Helper()
-	n := &node{t: t, built: build(t, sanitizer, "standin"), spool: t.TempDir(), tools: []string{libraryName}}
+	n := &node{t: t, built: testenv.Capture(t, sanitizer, "standin"), spool: t.TempDir(), tools: []string{libraryName}}
 	n.control(control)
 	return n
 }
