@@ -141,8 +141,10 @@ func TestFiveThousandFilesCompactWithEqualAnswersUnderKill(t *testing.T) {
 func TestSparkReadsMergedFilesAsItReadTheSmallOnes(t *testing.T) {
 	small, merged, dir := t.TempDir(), t.TempDir(), t.TempDir()
 	s, _ := smallLake(t, small)
-	// Its files stay as the sink wrote them, so that the table has both kinds.
-	fill(t, small, cut(sinktest.NewSource("alone", 40))...)
+	// The first keeps its files as the sink wrote them; the second is long enough for delta encoding.
+	long := sourceOn("long", 3)
+	long.Length = 6000
+	fill(t, small, append(cut(sinktest.NewSource("alone", 40)), long.Cut(1, 3000)...)...)
 	compact(t, clone(t, s, storetest.Open(t, merged)), Compaction{})
 	var queries []string
 	for _, table := range schema.Tables()[1:] {

@@ -18,6 +18,7 @@ import (
 	"github.com/wavelake/wavelake/internal/render"
 	"github.com/wavelake/wavelake/internal/store"
 	"github.com/wavelake/wavelake/internal/tablefile"
+	"github.com/wavelake/wavelake/pkg/schema"
 )
 
 const (
@@ -169,7 +170,7 @@ func (m *merger) extend(ctx context.Context, files []store.Object, size int64) (
 	} else if newer > 0 {
 		return nil, 0, fmt.Errorf("%s/%s: a newer Wavelake wrote files here; upgrade to merge them", m.store, filepath.Dir(files[0].Key))
 	}
-	merge := fmt.Sprintf(statement("merge"), tablefile.VersionKey, tablefile.Version)
+	merge := fmt.Sprintf(statement("merge"), encodings(lake.TableOf(files[0].Key)), tablefile.VersionKey, tablefile.Version)
 	if _, err := m.db.ExecContext(ctx, merge, m.tray(), m.output()); err != nil {
 		return nil, 0, fmt.Errorf("merging the files of %s/%s: %w", m.store, filepath.Dir(files[0].Key), err)
 	}
@@ -178,6 +179,15 @@ func (m *merger) extend(ctx context.Context, files []store.Object, size int64) (
 		return nil, 0, err
 	}
 	return intact, info.Size(), nil
+}
+
+// encodings chooses DuckDB's. Deltas save an eighth of samples, but they come only with
+// version 2, which writes a column of doubles in a way that Spark refuses.
+func encodings(table string) string {
+	if table == schema.Samples.Name {
+		return "PARQUET_VERSION v2, DICTIONARY_SIZE_LIMIT 4096"
+	}
+	return "PARQUET_VERSION v1"
 }
 
 // fetchAll checks each file against its commit, since merging would hide a fault for good.

@@ -198,7 +198,7 @@ func TestOnlyClosedDaysOfTheChosenCampaignAreCompactedByDefault(t *testing.T) {
 
 func TestMergedFilesReachTheTargetSize(t *testing.T) {
 	t.Parallel()
-	const target = 40_000
+	const target = 16_000
 	url, source := t.TempDir(), sinktest.NewSource("a", 30_000)
 	fill(t, url, source.Cut(1, 1500)...)
 	s := storetest.Open(t, url)
