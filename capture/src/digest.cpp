@@ -95,7 +95,7 @@ __attribute__((target("sse4.2"))) uint32_t crc_words(uint64_t crc, std::string_v
     }
     crc = crc_multiply(kLaneShift, crc_multiply(kLaneShift, crc) ^ second) ^ third;
   }
-  for (; data.size() >= 8; data.remove_prefix(8)) crc = crc_word(crc, data.data());
+  for (; data.size() >= 8; data.remove_prefix(8)) crc = crc_word(crc, &data.front());
   return static_cast<uint32_t>(crc);
 }
 
