@@ -8,8 +8,6 @@ import (
 	"github.com/wavelake/wavelake/internal/render"
 )
 
-func init() { register(newAnnotateCommand) }
-
 func newAnnotateCommand() *cobra.Command {
 	var (
 		lake    query.Config
@@ -25,19 +23,14 @@ func newAnnotateCommand() *cobra.Command {
 			"what is most worth fixing. KERNEL is a name, a symbol, or a part of a name that fits one kernel.",
 		Example: "  wavelake annotate --lake ./lake gemm_tiled\n  wavelake annotate --lake ./lake gemm_tiled --all --source-dir ./src",
 		Args:    cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			db, err := lake.Open(cmd.Context())
-			if err != nil {
-				return err
-			}
-			defer db.Close()
+		RunE: onLake(&lake, func(cmd *cobra.Command, args []string, db *query.DB) error {
 			filter.Kernel = args[0]
 			annotation, err := annotate.Kernel(cmd.Context(), db, filter, options)
 			if err != nil {
 				return err
 			}
-			return annotation.Print(render.New(cmd.OutOrStdout(), cmd.ErrOrStderr(), format), all)
-		},
+			return annotation.Print(newPrinter(cmd, format), all)
+		}),
 	}
 	lake.Flags(cmd.Flags())
 	filter.FlagsButKernel(cmd.Flags())

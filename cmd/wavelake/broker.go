@@ -9,8 +9,6 @@ import (
 	"github.com/wavelake/wavelake/internal/broker"
 )
 
-func init() { register(newBrokerCommand) }
-
 func newBrokerCommand() *cobra.Command {
 	var config broker.Config
 	cmd := &cobra.Command{

@@ -11,8 +11,6 @@ import (
 	"github.com/wavelake/wavelake/internal/render"
 )
 
-func init() { register(newCampaignCommand) }
-
 func newCampaignCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "campaign",
@@ -77,7 +75,7 @@ func onBoard(use, short string, arguments int, run func(*cobra.Command, []string
 				return err
 			}
 			defer board.Close()
-			return run(cmd, args, board, render.New(cmd.OutOrStdout(), cmd.ErrOrStderr(), format))
+			return run(cmd, args, board, newPrinter(cmd, format))
 		},
 	}
 	config.Flags(cmd.Flags())

@@ -9,8 +9,6 @@ import (
 	"github.com/wavelake/wavelake/internal/render"
 )
 
-func init() { register(newDemoCommand) }
-
 func newDemoCommand() *cobra.Command {
 	config := demo.Config{Program: demo.Program(os.Args[0])}
 	cmd := &cobra.Command{
@@ -20,7 +18,7 @@ func newDemoCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			bar, log := newProgress(cmd)
-			return demo.Run(cmd.Context(), config, log, bar, render.New(cmd.OutOrStdout(), cmd.ErrOrStderr(), render.FormatTable))
+			return demo.Run(cmd.Context(), config, log, bar, newPrinter(cmd, render.FormatTable))
 		},
 	}
 	cmd.Flags().StringVar(&config.Lake, "lake", "./wavelake-demo", "the lake to fill: a path or an s3:// `URL`")

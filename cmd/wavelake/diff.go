@@ -13,8 +13,6 @@ import (
 	"github.com/wavelake/wavelake/internal/render"
 )
 
-func init() { register(newDiffCommand) }
-
 func newDiffCommand() *cobra.Command {
 	var (
 		lake     query.Config
@@ -33,22 +31,17 @@ func newDiffCommand() *cobra.Command {
 			"  wavelake diff before after --lake ./lake --by line --kernel attention\n" +
 			"  wavelake diff build=41 build=42 --lake ./lake --fail-over 3",
 		Args: cobra.ExactArgs(2),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			db, err := lake.Open(cmd.Context())
-			if err != nil {
-				return err
-			}
-			defer db.Close()
+		RunE: onLake(&lake, func(cmd *cobra.Command, args []string, db *query.DB) error {
 			difference, err := compare.Diff(cmd.Context(), db, filter, args[0], args[1], options)
 			if err != nil {
 				return err
 			}
-			printer := render.New(cmd.OutOrStdout(), cmd.ErrOrStderr(), format)
+			printer := newPrinter(cmd, format)
 			if err := difference.Print(printer, by, int(limit)); err != nil || failOver == nil {
 				return err
 			}
 			return difference.Enforce(printer, *failOver)
-		},
+		}),
 	}
 	flags := cmd.Flags()
 	lake.Flags(flags)

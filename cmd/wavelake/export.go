@@ -8,8 +8,6 @@ import (
 	"github.com/wavelake/wavelake/internal/render"
 )
 
-func init() { register(newExportCommand) }
-
 func newExportCommand() *cobra.Command {
 	var (
 		lake   query.Config
@@ -23,16 +21,7 @@ func newExportCommand() *cobra.Command {
 		Example: "  wavelake export --lake ./lake --format pprof --out gpu.pb.gz\n" +
 			"  wavelake export --lake ./lake --format rocprofv3-csv --kernel gemm --out gemm.csv",
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			db, err := lake.Open(cmd.Context())
-			if err != nil {
-				return err
-			}
-			defer db.Close()
-			chosen, err := db.Choose(cmd.Context(), filter)
-			if err != nil {
-				return err
-			}
+		RunE: onSelection(&lake, &filter, func(cmd *cobra.Command, chosen *query.Selection) error {
 			result, err := export.WriteFile(cmd.Context(), chosen, format, path)
 			if err != nil {
 				return err
@@ -49,7 +38,7 @@ func newExportCommand() *cobra.Command {
 				notes.Warn("The chosen streams lost %s.", render.Counted(lost, "sample"))
 			}
 			return nil
-		},
+		}),
 	}
 	lake.Flags(cmd.Flags())
 	filter.Flags(cmd.Flags())

@@ -7,10 +7,6 @@ import (
 	"github.com/wavelake/wavelake/internal/cli"
 )
 
-var commands []func() *cobra.Command
-
-func register(command func() *cobra.Command) { commands = append(commands, command) }
-
 func main() { cli.Main(newRootCommand()) }
 
 func newRootCommand() *cobra.Command {
@@ -19,8 +15,17 @@ func newRootCommand() *cobra.Command {
 		Short: "PC sampling for a fleet of AMD GPUs",
 		Long:  "PC sampling for a fleet of AMD GPUs.\n\nEvery flag is also a variable: --lake is WAVELAKE_LAKE.",
 	}
-	for _, command := range commands {
-		root.AddCommand(command())
+	cobra.EnableCommandSorting = false
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+			root.AddCommand(cmd)
+		}
 	}
+	group("Get samples into a lake:", newDemoCommand(), newRunCommand(), newRecordCommand(), newCampaignCommand())
+	group("Ask a lake:", newTopCommand(), newAnnotateCommand(), newDiffCommand(), newOutliersCommand(), newReportCommand(), newQueryCommand(), newExportCommand())
+	group("Look after a lake:", newVerifyCommand(), newSymbolizeCommand(), newCompactCommand(), newExpireCommand())
+	group("Try it without a cluster:", newSimulateCommand(), newBrokerCommand())
 	return root
 }

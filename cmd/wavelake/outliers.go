@@ -8,8 +8,6 @@ import (
 	"github.com/wavelake/wavelake/internal/render"
 )
 
-func init() { register(newOutliersCommand) }
-
 func newOutliersCommand() *cobra.Command {
 	var (
 		lake    query.Config
@@ -25,22 +23,13 @@ func newOutliersCommand() *cobra.Command {
 		Example: "  wavelake outliers --lake ./lake --campaign nightly\n" +
 			"  wavelake outliers --lake ./lake --host node-17 --cu",
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			db, err := lake.Open(cmd.Context())
-			if err != nil {
-				return err
-			}
-			defer db.Close()
-			chosen, err := db.Choose(cmd.Context(), filter)
-			if err != nil {
-				return err
-			}
+		RunE: onSelection(&lake, &filter, func(cmd *cobra.Command, chosen *query.Selection) error {
 			survey, err := compare.Outliers(cmd.Context(), chosen, options)
 			if err != nil {
 				return err
 			}
-			return survey.Print(render.New(cmd.OutOrStdout(), cmd.ErrOrStderr(), format), int(limit))
-		},
+			return survey.Print(newPrinter(cmd, format), int(limit))
+		}),
 	}
 	lake.Flags(cmd.Flags())
 	filter.Flags(cmd.Flags())

@@ -11,8 +11,6 @@ import (
 	"github.com/wavelake/wavelake/internal/render"
 )
 
-func init() { register(newQueryCommand) }
-
 func newQueryCommand() *cobra.Command {
 	var (
 		lake   query.Config
@@ -36,7 +34,7 @@ func newQueryCommand() *cobra.Command {
 				return err
 			}
 			defer db.Close()
-			return query.Print(cmd.Context(), db, render.New(cmd.OutOrStdout(), cmd.ErrOrStderr(), format), text)
+			return query.Print(cmd.Context(), db, newPrinter(cmd, format), text)
 		},
 	}
 	lake.Flags(cmd.Flags())

@@ -13,8 +13,6 @@ import (
 	"github.com/wavelake/wavelake/internal/render"
 )
 
-func init() { register(newRecordCommand) }
-
 func newRecordCommand() *cobra.Command {
 	var config record.Config
 	cmd := &cobra.Command{
@@ -57,7 +55,7 @@ func newRecordCommand() *cobra.Command {
 func reportRecording(cmd *cobra.Command, config record.Config, result record.Result) error {
 	lake := config.Pipeline.Sink.Lake
 	if config.SelfCheck {
-		return result.SelfCheck(cmd.Context(), render.New(cmd.OutOrStdout(), cmd.ErrOrStderr(), render.FormatTable), lake)
+		return result.SelfCheck(cmd.Context(), newPrinter(cmd, render.FormatTable), lake)
 	}
 	if len(result.Streams) == 0 {
 		cli.Logger(cmd).Warn("nothing was recorded: the job used no AMD GPU, or the library said why above; --self-check tells more")

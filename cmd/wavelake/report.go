@@ -10,8 +10,6 @@ import (
 	"github.com/wavelake/wavelake/internal/report"
 )
 
-func init() { register(newReportCommand) }
-
 func newReportCommand() *cobra.Command {
 	var (
 		lake    query.Config
@@ -25,12 +23,7 @@ func newReportCommand() *cobra.Command {
 		Long:    "Write one HTML file that needs no network: the hot kernels, a flame graph, a heat map of the fleet, a timeline, annotated source and the ledger.",
 		Example: "  wavelake report --lake ./lake --campaign nightly --out nightly.html",
 		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			db, err := lake.Open(cmd.Context())
-			if err != nil {
-				return err
-			}
-			defer db.Close()
+		RunE: onLake(&lake, func(cmd *cobra.Command, _ []string, db *query.DB) error {
 			page, err := report.Read(cmd.Context(), db, filter, options)
 			if err != nil {
 				return err
@@ -38,11 +31,11 @@ func newReportCommand() *cobra.Command {
 			if err := page.WriteFile(out); err != nil {
 				return fmt.Errorf("--out: %w", err)
 			}
-			printer := render.New(cmd.OutOrStdout(), cmd.ErrOrStderr(), render.FormatTable)
+			printer := newPrinter(cmd, render.FormatTable)
 			printer.Note("Wrote %s.", out)
 			page.Basis.Print(printer)
 			return nil
-		},
+		}),
 	}
 	lake.Flags(cmd.Flags())
 	filter.Flags(cmd.Flags())

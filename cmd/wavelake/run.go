@@ -17,8 +17,6 @@ import (
 	"github.com/wavelake/wavelake/internal/top"
 )
 
-func init() { register(newRunCommand) }
-
 func newRunCommand() *cobra.Command {
 	var (
 		config  pipeline.Config
@@ -69,7 +67,7 @@ func summarize(cmd *cobra.Command, lake string, stored []producer.Sent) error {
 	if err != nil {
 		cli.Logger(cmd).Warn("the samples are stored, but not all are symbolized; try 'wavelake symbolize'", "error", err)
 	}
-	printer := render.New(cmd.OutOrStdout(), cmd.ErrOrStderr(), render.FormatTable)
+	printer := newPrinter(cmd, render.FormatTable)
 	if err := top.PrintSummary(ctx, printer, lake, filter); err != nil || report == nil {
 		return err
 	}

@@ -10,8 +10,6 @@ import (
 	"github.com/wavelake/wavelake/internal/sim"
 )
 
-func init() { register(newSimulateCommand) }
-
 func newSimulateCommand() *cobra.Command {
 	config := sim.Default()
 	var out, spool string

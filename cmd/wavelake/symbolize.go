@@ -10,8 +10,6 @@ import (
 	"github.com/wavelake/wavelake/internal/symbols"
 )
 
-func init() { register(newSymbolizeCommand) }
-
 func newSymbolizeCommand() *cobra.Command {
 	var (
 		lake    query.Config
@@ -29,7 +27,7 @@ func newSymbolizeCommand() *cobra.Command {
 			options.Supplied = args
 			report, err := symbols.FillLake(cmd.Context(), lake, options)
 			if report != nil {
-				err = errors.Join(err, report.Print(render.New(cmd.OutOrStdout(), cmd.ErrOrStderr(), format)))
+				err = errors.Join(err, report.Print(newPrinter(cmd, format)))
 			}
 			return err
 		},

@@ -8,8 +8,6 @@ import (
 	"github.com/wavelake/wavelake/internal/top"
 )
 
-func init() { register(newTopCommand) }
-
 func newTopCommand() *cobra.Command {
 	var (
 		lake   query.Config
@@ -26,22 +24,13 @@ func newTopCommand() *cobra.Command {
 			"  wavelake top --lake ./lake --by line --kernel gemm\n" +
 			"  wavelake top --lake ./lake --by label:team --since 2h",
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			db, err := lake.Open(cmd.Context())
-			if err != nil {
-				return err
-			}
-			defer db.Close()
-			chosen, err := db.Choose(cmd.Context(), filter)
-			if err != nil {
-				return err
-			}
+		RunE: onSelection(&lake, &filter, func(cmd *cobra.Command, chosen *query.Selection) error {
 			result, err := top.Find(cmd.Context(), chosen, by, int(limit))
 			if err != nil {
 				return err
 			}
-			return result.Print(render.New(cmd.OutOrStdout(), cmd.ErrOrStderr(), format))
-		},
+			return result.Print(newPrinter(cmd, format))
+		}),
 	}
 	lake.Flags(cmd.Flags())
 	filter.Flags(cmd.Flags())

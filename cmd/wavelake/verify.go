@@ -9,8 +9,6 @@ import (
 	"github.com/wavelake/wavelake/internal/upkeep"
 )
 
-func init() { register(newVerifyCommand) }
-
 func newVerifyCommand() *cobra.Command {
 	var (
 		url    string
@@ -30,7 +28,7 @@ func newVerifyCommand() *cobra.Command {
 			}
 			report, err := upkeep.Verify(cmd.Context(), lake)
 			if err == nil {
-				err = report.Print(render.New(cmd.OutOrStdout(), cmd.ErrOrStderr(), format))
+				err = report.Print(newPrinter(cmd, format))
 			}
 			if err == nil && len(report.Faults) > 0 {
 				return &cli.ExitError{Code: 1}

@@ -1,0 +1,37 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/wavelake/wavelake/internal/query"
+	"github.com/wavelake/wavelake/internal/render"
+)
+
+type runFunc = func(*cobra.Command, []string) error
+
+func newPrinter(cmd *cobra.Command, format render.Format) *render.Printer {
+	return render.New(cmd.OutOrStdout(), cmd.ErrOrStderr(), format)
+}
+
+// onLake runs ask with the lake open.
+func onLake(lake *query.Config, ask func(*cobra.Command, []string, *query.DB) error) runFunc {
+	return func(cmd *cobra.Command, args []string) error {
+		db, err := lake.Open(cmd.Context())
+		if err != nil {
+			return err
+		}
+		defer db.Close()
+		return ask(cmd, args, db)
+	}
+}
+
+// onSelection runs ask on the part of the lake that the filter chooses.
+func onSelection(lake *query.Config, filter *query.Filter, ask func(*cobra.Command, *query.Selection) error) runFunc {
+	return onLake(lake, func(cmd *cobra.Command, _ []string, db *query.DB) error {
+		chosen, err := db.Choose(cmd.Context(), *filter)
+		if err != nil {
+			return err
+		}
+		return ask(cmd, chosen)
+	})
+}
