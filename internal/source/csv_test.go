@@ -141,7 +141,7 @@ func TestDamagedCSVsNameThePlaceAndSendNothing(t *testing.T) {
 		{samplesName, change(`"Wave_Count"`, `"Wave_Count","exec mask"`), "the column Exec_Mask twice"},
 		{samplesName, change(`REASON_\w+`, "REASON_NAP"), "line 2: Stall_Reason is"},
 		{samplesName, change(`(?s).*`, "\x00\x01\x02"), "line 1: no header"},
-		{samplesName, func(s string) string { return s + `1,2,3,"` + strings.Repeat("x", 5<<20) }, "longer than 4 MiB"},
+		{samplesName, func(s string) string { return s + `1,2,3,"` + strings.Repeat("x", 2<<20) }, "longer than 1 MiB"},
 		{kernelsName, change(`Agent 2`, "Agent 9"), `line 2: Agent_Id is "Agent 9", which is no GPU in 4242_agent_info.csv`},
 		{kernelsName, change(`,256,`, ",70000,"), `Workgroup_Size_X is "70000", want at most 65535`},
 		{agentsName, change(`,304,`, ",,"), "line 3: Cu_Count is empty"},

@@ -48,6 +48,13 @@ func TestTraceIsSampledAtMultiplesOfTheIntervalButNotWhenIdle(t *testing.T) {
 	}
 }
 
+func TestMangledFunctionOfATraceIsDemangled(t *testing.T) {
+	folder := traceFolder(t, t.TempDir())
+	write(t, folder, "code.json", replace(t, traceCode, "; scale", "; _Z5scalePf"))
+	s := imported(t, 1, source.Options{CycleInterval: 4}, folder).streams[0]
+	wantEqual(t, "function and symbol", s.instruction(s.Rows[0]).Function+" "+s.Kernels[1].Symbol, "scale(float*) _Z5scalePf")
+}
+
 func TestRenamedTraceKeepsItsIDAndLosesItsDispatch(t *testing.T) {
 	folder, opts := traceFolder(t, t.TempDir()), source.Options{CycleInterval: 4}
 	before := imported(t, 1, opts, folder).streams[0]

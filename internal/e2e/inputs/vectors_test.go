@@ -44,7 +44,7 @@ func vector(c campaign, path string) {
 		args = append(args, "--code-object", fmt.Sprintf("%d:%d:%d", object.ID, object.Base, object.Size))
 	}
 	got := attempt(c.T, "", c.flags("run", args)...)
-	if got.says(c.T, strings.ReplaceAll(about.Expect.Error, "_", " ")); (got.code != 0) != (about.Expect.Error != "") {
+	if got.says(c.T, ": "+strings.ReplaceAll(about.Expect.Error, "_", " ")); (got.code != 0) != (about.Expect.Error != "") {
 		c.Fatalf("exit status %d: %s", got.code, got.output)
 	}
 	c.want("SELECT sum(stored), sum(invalid), sum(unattributed), sum(ended::INT) = count(DISTINCT stream_id) FROM ledger",

@@ -18,7 +18,7 @@ import (
 )
 
 // MaxRowSize bounds a row, in bytes.
-const MaxRowSize = 4 << 20
+const MaxRowSize = 1 << 20
 
 // Sheet reads the rows under a header. After an error it reads nothing more.
 type Sheet struct {

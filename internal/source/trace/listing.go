@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ianlancetaylor/demangle"
+
 	"github.com/wavelake/wavelake/internal/chunker"
 	"github.com/wavelake/wavelake/internal/source/decoded"
 	"github.com/wavelake/wavelake/internal/source/infile"
@@ -19,11 +21,14 @@ import (
 // listing is a trace's code.json.
 type listing struct {
 	rows []row
-	// functions are the rows that name one. The n-th has kernel id n+1.
+	// functions are the rows that name one, each with that name demangled for its
+	// text. The n-th has kernel id n+1.
 	functions []row
 	// sizes has, for each code object, how far its listed instructions reach.
 	sizes map[uint32]uint64
 	space decoded.Space
+	// text counts the bytes of text held.
+	text int
 }
 
 type row struct {
@@ -40,11 +45,10 @@ func (w *row) name() (string, bool) {
 
 func (l *listing) read(r *jsonwalk.Reader) {
 	l.sizes = map[uint32]uint64{}
-	text := 0
 	record := jsonwalk.NewRecord(jsonwalk.Member{Path: "code", Read: func(r *jsonwalk.Reader) {
 		for i := range r.List() {
 			w := readRow(r)
-			if text += len(w.text) + len(w.source); i == MaxInstructions || text > MaxText {
+			if l.text += len(w.text) + len(w.source); i == MaxInstructions || l.text > MaxText {
 				r.Fail(fmt.Errorf("more than %d instructions or %d MiB of text, which is the limit", MaxInstructions, MaxText>>20))
 			}
 			r.Fail(l.add(w))
@@ -76,8 +80,11 @@ func readRow(r *jsonwalk.Reader) (w row) {
 }
 
 func (l *listing) add(w row) error {
-	if _, ok := w.name(); ok {
-		l.functions = append(l.functions, w)
+	if name, ok := w.name(); ok {
+		const maxNameBits = 14
+		name = demangle.Filter(name, demangle.LLVMStyle, demangle.MaxLength(maxNameBits))
+		l.functions = append(l.functions, row{text: infile.Clean(name, chunker.MaxTextSize), object: w.object})
+		l.text += len(name)
 	}
 	if last := len(l.functions); last > 0 && l.functions[last-1].object == w.object {
 		w.function = uint32(last)
@@ -142,7 +149,7 @@ func (l *listing) instruction(w row, hash string) schema.Instruction {
 	instruction := schema.Instruction{CodeHash: hash, Offset: w.address, Text: w.text}
 	instruction.File, instruction.Line = decoded.SourceLine(w.source)
 	if w.function != 0 {
-		instruction.Function, _ = l.functions[w.function-1].name()
+		instruction.Function = l.functions[w.function-1].text
 	}
 	return instruction
 }
