@@ -19,7 +19,13 @@ spark: SparkSession = (
     .config("spark.driver.extraJavaOptions", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
     .getOrCreate()
 )
-exec(job["setup"], {"spark": spark})
+exec(job["setup"], {"spark": spark})  # noqa: S102 - the cookbook's own lines
 with open(sys.argv[1], "w", encoding="utf-8") as out:
-    json.dump([[row.asDict() for row in spark.sql(query).collect()] for query in job["queries"]], out)
+    json.dump(
+        [
+            [row.asDict() for row in spark.sql(query).collect()]
+            for query in job["queries"]
+        ],
+        out,
+    )
 spark.stop()
