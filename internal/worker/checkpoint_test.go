@@ -68,11 +68,11 @@ func bigHistory(t testing.TB, name string) *history { return newHistory(t, name,
 func TestHighestCompleteCheckpointWinsAndWritersPartsDoNotMix(t *testing.T) {
 	h, values := bigHistory(t, "parts"), topic{}
 	s := &stream{key: streamKey{id: h.id}}
-	feed(t, s, h.frames[:20]...)
+	advance(t, s, h.frames[:20]...)
 	values.put(t, s, 1)
-	feed(t, s, h.frames[20])
+	advance(t, s, h.frames[20])
 	owner := values.put(t, s, 2)
-	feed(t, s, h.frames[21])
+	advance(t, s, h.frames[21])
 	// Two zombies each left a different part of a later one.
 	first, second := values.put(t, s, 3), values.put(t, s, 4)
 	if values[first.key(1)] == nil {
@@ -99,9 +99,9 @@ func TestUnreadableCheckpointIsNamedAndPassedOver(t *testing.T) {
 		schema.ErrCorrupt:      func(value []byte) []byte { return flipped(value, -9) },
 	} {
 		s, values := &stream{key: streamKey{id: h.id}}, topic{}
-		feed(t, s, h.frames[0])
+		advance(t, s, h.frames[0])
 		values.put(t, s, 1)
-		feed(t, s, h.frames[1])
+		advance(t, s, h.frames[1])
 		key := values.put(t, s, 1).key(0)
 		values[key] = damage(values[key])
 		if loaded, err := values.restore(s.key); !errors.Is(err, want) || loaded.Next != 1 {
@@ -120,7 +120,7 @@ func TestCheckpointThatUnpacksPastTheLimitIsRefused(t *testing.T) {
 
 func FuzzCheckpoint(f *testing.F) {
 	h, s := smallHistory(f, "fuzz", 4), new(stream)
-	feed(f, s, h.frames[:2]...)
+	advance(f, s, h.frames[:2]...)
 	value := encoded(f, s)[0]
 	state, _ := decompressor().DecodeAll(value[partHeaderSize:], nil)
 	f.Add(checkpointName{}.key(0), value, state)
@@ -138,6 +138,14 @@ func FuzzCheckpoint(f *testing.F) {
 		if again := reloaded(t, loaded); !slices.EqualFunc(encoded(t, again), encoded(t, reloaded(t, again)), bytes.Equal) {
 			t.Fatal("a state changes each time it is saved")
 		}
-		feed(t, loaded, h.frames...)
+		_, _ = feed(t, loaded, h.frames...) // Whatever the state, it must not panic.
 	})
+}
+
+// advance moves a stream past sound frames.
+func advance(t testing.TB, s *stream, frames ...[]byte) {
+	t.Helper()
+	if _, damage := feed(t, s, frames...); damage != nil {
+		t.Fatal(damage)
+	}
 }
