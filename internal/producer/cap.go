@@ -41,7 +41,8 @@ func (p *Producer) keepUnderCap(ctx context.Context, s *spool.Spool) {
 	limit := cmp.Or(p.config.SpoolCapMiB, defaultSpoolCapMiB) << 20
 	p.metrics.spoolCap.Set(float64(limit))
 	var known map[segmentKey]*sealedSegment
-	for pause := capInterval; ctx.Err() == nil; sleep(ctx, pause) {
+	var pause time.Duration
+	for ; ctx.Err() == nil; sleep(ctx, pause) {
 		var size int64
 		began := time.Now()
 		known, size = p.survey(s, known)

@@ -219,7 +219,7 @@ func replace(t testing.TB, text, old, with string) string {
 func zipped(content string) string {
 	var out bytes.Buffer
 	w := gzip.NewWriter(&out)
-	w.Write([]byte(content))
+	must(w.Write([]byte(content)))
 	w.Close()
 	return out.String()
 }

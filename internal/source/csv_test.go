@@ -56,7 +56,7 @@ func resave(content string, separator rune, edit func([]string) []string) string
 	w := csv.NewWriter(&out)
 	w.Comma = separator
 	for _, cells := range must(csv.NewReader(strings.NewReader(content)).ReadAll()) {
-		w.Write(edit(cells))
+		must(0, w.Write(edit(cells)))
 	}
 	w.Flush()
 	return out.String()

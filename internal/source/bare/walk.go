@@ -52,7 +52,8 @@ func walk(r io.Reader, v visitor) error {
 		} else if err != nil {
 			return err
 		}
-		count, err := uint64(0), error(nil)
+		var count uint64
+		var err error
 		switch kind := le.Uint32(head); kind {
 		case dispatchType:
 			err = walkDispatch(head, offset, v)

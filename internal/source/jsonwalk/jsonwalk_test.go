@@ -22,7 +22,7 @@ func FuzzAgreesWithStandardLibrary(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text []byte) {
 		for _, cut := range []func(io.Reader) io.Reader{iotest.DataErrReader, iotest.OneByteReader} {
 			err := Read(cut(bytes.NewReader(text)), (*Reader).Skip)
-			if valid := json.Valid(text); valid != (err == nil) && !(valid && strings.Contains(err.Error(), "nested")) {
+			if valid := json.Valid(text); valid != (err == nil) && (!valid || !strings.Contains(err.Error(), "nested")) {
 				t.Fatalf("valid is %v, and the error %v", valid, err)
 			}
 			checkValues(t, text, cut(bytes.NewReader(text)))

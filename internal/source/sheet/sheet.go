@@ -180,11 +180,8 @@ func (c *Column) Text() string {
 
 // Guard keeps a spreadsheet from running text as a formula, in a way that [Column.Text] undoes.
 func Guard(text string) string {
-	for _, first := range strings.TrimLeft(text, "' ") {
-		if strings.ContainsRune("=+-@\t\r\n＝＋－＠", first) {
-			return "'" + text
-		}
-		break
+	if strings.IndexAny(strings.TrimLeft(text, "' "), "=+-@\t\r\n＝＋－＠") == 0 {
+		return "'" + text
 	}
 	return text
 }

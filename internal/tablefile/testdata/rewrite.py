@@ -7,7 +7,7 @@ that it can push down to statistics and dictionaries.
 import sys
 from pathlib import Path
 
-import pyarrow.parquet as pq  # type: ignore[import-untyped]
+import pyarrow.parquet as pq
 from pyspark.sql import SparkSession
 
 
