@@ -50,5 +50,14 @@ func CountSamples(stream []byte) (count int) {
 	return count
 }
 
+// WellFormed reports whether [All] yields all of stream.
+func WellFormed(stream []byte) bool {
+	left := len(stream)
+	for packet := range All(stream) {
+		left -= len(packet.Head) + len(packet.Samples)
+	}
+	return left == 0
+}
+
 // SetCount sets the number of samples that follow an upcoming-samples packet.
 func SetCount(head []byte, count int) { binary.LittleEndian.PutUint64(head[countAt:], uint64(count)) }

@@ -55,6 +55,21 @@ func TestAStreamKeepsItsPartitionAndCampaignAcrossRestarts(t *testing.T) {
 	}
 }
 
+// With its folder gone no route can be written, as on a full disk.
+func TestAStreamIsSentEvenIfItsRouteCannotBeSaved(t *testing.T) {
+	config := spooling(t, kafkatest.Config(t))
+	follow(t, config)
+	kafkatest.Await(t, "the producer to start", func() bool { return !gone(filepath.Join(config.Spool, "code.sent")) })
+	testenv.Check(t, os.RemoveAll(filepath.Join(config.Spool, ".producer")))
+	job := startJob(t, config, "job")
+	addChunk(t, job.Builder, 1, 100)
+	testenv.Check(t, job.End())
+	kafkatest.Await(t, "the folder to go", func() bool { return gone(job.folder) })
+	if got := receive(t, config.Kafka); got.samples != 100 {
+		t.Errorf("got %d samples", got.samples)
+	}
+}
+
 func TestAHalfWrittenFrameIsAwaitedAndATornOneSetAside(t *testing.T) {
 	config := spooling(t, kafkatest.Config(t))
 	job := startJob(t, config, "job")

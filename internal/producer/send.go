@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"time"
 
@@ -73,6 +74,10 @@ func (a *attempt) Chunk(source *schema.Chunk) error {
 			return errors.Join(err, errors.New("give another with --campaign"))
 		}
 		stream = &attemptStream{route: p.route(a.ctx, &source.Stream, campaign), place: len(a.sent)}
+	}
+	// Sent on, its samples would be committed as quarantined, and no later release could add them.
+	if _, err := source.Stream.Arch(); err != nil && len(source.Packets) > 0 {
+		return fmt.Errorf("%w; a newer Wavelake may read it", err)
 	}
 	chunk := p.stamped(source, stream.route.Campaign)
 	chunk.Attempt, chunk.Sequence, chunk.Stream.ImportedUS = a.id, stream.sequence, a.began.UnixMicro()

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"maps"
+	"strings"
 	"testing"
 
 	"github.com/wavelake/wavelake/internal/chunker"
@@ -35,6 +36,21 @@ func TestEachImportIsANewAttemptAtTheSameStream(t *testing.T) {
 	}
 	if got := chunks[0].Stream; got.Campaign != "nightly" || got.ImportedUS == 0 || !maps.Equal(got.Labels, map[string]string{"team": "flag", "model": "m"}) {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestAFileOfAnUnknownTargetIsRefusedSoThatALaterReleaseCanTakeIt(t *testing.T) {
+	brokers := kafkatest.Config(t)
+	p, _ := newProducer(t, producer.Config{Kafka: brokers})
+	stream := gpu
+	stream.Target = "gfx1400"
+	_, err := p.Send(t.Context(), func(out chunker.Output) error {
+		b := chunker.New(schema.NewStreamID("future"), stream, out)
+		b.Samples(make([]byte, 64))
+		return b.End()
+	})
+	if err == nil || !strings.Contains(err.Error(), "gfx1400") || len(receive(t, brokers).chunks) > 0 {
+		t.Errorf("got %v", err)
 	}
 }
 

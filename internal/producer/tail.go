@@ -29,6 +29,7 @@ type tail struct {
 	*follower
 	folder *spool.Folder
 	route  *spool.Route
+	pinned bool
 	// stream is the last description read, for the stub of a damaged chunk.
 	stream *schema.Stream
 	check  codeCheck
@@ -182,18 +183,8 @@ func (t *tail) sendFrame(ctx context.Context, frame []byte) error {
 }
 
 func (t *tail) sendChunk(ctx context.Context, source *schema.Chunk) error {
-	if t.route == nil {
-		campaign := cmp.Or(source.Stream.Campaign, t.config.Campaign, schema.DefaultCampaign)
-		if err := schema.CheckCampaign(campaign); err != nil {
-			return fmt.Errorf("%w: %w", schema.ErrCorrupt, err)
-		}
-		route, err := t.spool.Pin(t.folder.ID, t.Producer.route(ctx, &source.Stream, campaign))
-		if err != nil {
-			return spoolFault{errors.New(err.Error())} // not the frame's fault, whatever it wraps
-		}
-		// A re-created topic may have fewer partitions.
-		route.Partition %= t.partitions.Load()
-		t.route = &route
+	if err := t.pin(ctx, &source.Stream); err != nil {
+		return err
 	}
 	chunk := t.stamped(source, t.route.Campaign)
 	chunk.Attempt = 0
@@ -203,6 +194,31 @@ func (t *tail) sendChunk(ctx context.Context, source *schema.Chunk) error {
 	if t.sent != nil {
 		t.sent[chunk.StreamID] = sentOf(chunk)
 	}
+	return nil
+}
+
+// pin settles the stream's route. A full disk must not stop the sending, which is
+// what frees it, so a route that cannot be saved is used, and saved later.
+func (t *tail) pin(ctx context.Context, stream *schema.Stream) error {
+	if t.pinned {
+		return nil
+	}
+	if t.route == nil {
+		campaign := cmp.Or(stream.Campaign, t.config.Campaign, schema.DefaultCampaign)
+		if err := schema.CheckCampaign(campaign); err != nil {
+			return fmt.Errorf("%w: %w", schema.ErrCorrupt, err)
+		}
+		t.route = new(t.Producer.route(ctx, stream, campaign))
+	}
+	route, err := t.spool.Pin(t.folder.ID, *t.route)
+	if errors.Is(err, spool.ErrNotPinned) {
+		t.passing("sending a stream on a route that is not saved yet", err)
+	} else if err != nil {
+		return spoolFault{errors.New(err.Error())} // not the frame's fault, whatever it wraps
+	}
+	// A re-created topic may have fewer partitions.
+	route.Partition %= t.partitions.Load()
+	t.route, t.pinned = &route, err == nil
 	return nil
 }
 

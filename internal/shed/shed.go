@@ -18,6 +18,11 @@ func Samples(chunk *schema.Chunk) *schema.Chunk {
 	stub := &schema.Chunk{Header: chunk.Header, Stream: chunk.Stream, Meta: chunk.Meta, Dispatches: chunk.Dispatches}
 	stub.Weight = 1
 	stub.Omitted.Shed += present(chunk.Header)
+	// A bad packet may hide dispatches, and then no slot can be trusted.
+	if !packets.WellFormed(chunk.Packets) {
+		stub.Reset = true
+		return stub
+	}
 	for packet := range packets.All(chunk.Packets) {
 		if packet.IsDispatch() {
 			stub.Packets = append(stub.Packets, packet.Head...)
@@ -49,7 +54,8 @@ func present(h schema.Header) uint64 { return h.End.Samples - h.Start.Samples - 
 // samples of the stream. A fixed stride would fall in step with the order in which
 // compute units are sampled.
 func Thin(chunk *schema.Chunk, weight uint32) *schema.Chunk {
-	if weight <= 1 || chunk.Weight > 1 {
+	// A bad packet must reach the parser, which counts what follows it.
+	if weight <= 1 || chunk.Weight > 1 || !packets.WellFormed(chunk.Packets) {
 		return chunk
 	}
 	thinned := Samples(chunk)

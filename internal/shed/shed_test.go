@@ -61,8 +61,19 @@ func TestSamplesGoFirstAndDispatchesLeaveAMark(t *testing.T) {
 			t.Errorf("got %d samples, %d dispatches and %+v", len(samples), dispatches, c.stub.Header)
 		}
 	}
-	if samples, _ := contents(t, chunk); len(samples) != 20 || shed.Dispatches(chunk).Meta.Empty() {
+	if samples, _ := contents(t, chunk); len(samples) != 20 || len(shed.Dispatches(chunk).Meta.Unloads) != 1 {
 		t.Error("the original lost its samples, or the stub its code")
+	}
+}
+
+func TestABadPacketIsNeverHidden(t *testing.T) {
+	chunk := numbered(schema.StreamID{}, 0, 21)
+	chunk.Packets[9*pcs.RecordSize] = 99 // the type of the second dispatch
+	if stub := shed.Samples(chunk); !stub.Reset || len(stub.Packets) > 0 || stub.Omitted.Shed != 21 {
+		t.Errorf("the stub has %d bytes of packets and %+v", len(stub.Packets), stub.Header)
+	}
+	if shed.Thin(chunk, 2) != chunk {
+		t.Error("thinning took the bad packet away")
 	}
 }
 

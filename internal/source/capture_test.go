@@ -62,7 +62,13 @@ func TestHoleInCaptureIsCountedAndForgetsDispatches(t *testing.T) {
 	if stub := s.Headers[1]; stub.Omitted.LostInTransit != 20 || !stub.Reset || len(s.Rows) != 20 || s.Rows[9].Dispatch != 7 || s.Rows[10].Dispatch != 0 {
 		t.Errorf("got the stub %+v and the rows %+v", stub, s.Rows)
 	}
-	wantEqual(t, "lost before the start", only(t, write(t, t.TempDir(), "a.wlk", f[3])).Headers[0].Omitted.LostInTransit, 30)
+}
+
+// The first chunks may still be on their way, and would be dropped as repeats.
+func TestALateStartIsGivenUpOnOnlyWhenAsked(t *testing.T) {
+	path := write(t, t.TempDir(), "a.wlk", captured("a")[3])
+	refused(t, source.Options{}, path, "starts at chunk 3", "--allow-late-start")
+	wantEqual(t, "lost before the start", imported(t, 1, source.Options{AllowLateStart: true}, path).streams[0].Headers[0].Omitted.LostInTransit, 30)
 }
 
 func TestWhatPrecedesDamageInCaptureStands(t *testing.T) {

@@ -109,7 +109,7 @@ func (g *grouper) capture(f *file) Input {
 		if f.kind == captureFile && f.size == 0 {
 			return fmt.Errorf("%s: the file is empty", f.path)
 		}
-		return capture.Read(ctx, files, pathsOf(parts), out)
+		return capture.Read(ctx, files, pathsOf(parts), g.opts.AllowLateStart, out)
 	})
 }
 

@@ -23,6 +23,8 @@ type Options struct {
 	Interval int64
 	// CycleInterval is how often the waves of a thread trace are sampled.
 	CycleInterval int64
+	// AllowLateStart takes captures whose streams lack their first chunks.
+	AllowLateStart bool
 	// Log is told which files are passed over. The default is [slog.Default].
 	Log *slog.Logger
 }
@@ -32,6 +34,7 @@ func (o *Options) Flags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.Target, "target", "", "the `GPU` that wrote a bare packet stream, thread trace or log, such as gfx942")
 	flags.StringSliceVar(&o.CodeObjects, "code-object", nil, "a code object of a bare packet stream, as `ID:BASE:SIZE`; repeat for more")
 	flags.Int64Var(&o.Interval, "interval", 0, "the sampling interval of imported files: `N` microseconds for host trap, N cycles for stochastic")
+	flags.BoolVar(&o.AllowLateStart, "allow-late-start", false, "take a capture that lacks a stream's first chunks, and count those as lost unless the lake has them")
 	flags.Int64Var(&o.CycleInterval, "cycle-interval", 0, "sample each wave of a thread trace every `N` cycles")
 }
 

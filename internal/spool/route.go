@@ -26,13 +26,20 @@ type routeFile struct {
 
 func (s *Spool) routePath(id schema.StreamID) string { return s.statePath(id.String() + ".json") }
 
-// Pin returns the stream's route, which is proposed if it has none yet.
+// ErrNotPinned says that a proposed route could not be written down, as on a full disk.
+var ErrNotPinned = errors.New("cannot save the stream's route")
+
+// Pin returns the stream's route, which is proposed if it has none yet. With
+// [ErrNotPinned] it returns that too.
 func (s *Spool) Pin(id schema.StreamID, proposed Route) (Route, error) {
 	stored := routeFile{Version: routeVersion, Route: proposed}
 	data, err := os.ReadFile(s.routePath(id))
 	if errors.Is(err, fs.ErrNotExist) {
 		data, _ = json.Marshal(stored) // a plain struct cannot fail
-		return proposed, replaceFile(s.routePath(id), data, 0o600)
+		if err := replaceFile(s.routePath(id), data, 0o600); err != nil {
+			return proposed, fmt.Errorf("%w: %w", ErrNotPinned, err)
+		}
+		return proposed, nil
 	}
 	if err == nil {
 		err = json.Unmarshal(data, &stored)

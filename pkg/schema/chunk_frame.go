@@ -54,7 +54,7 @@ func (c *Chunk) Append(dst []byte, pack bool) ([]byte, error) {
 		return dst, err
 	}
 	ends[streamSection] = out.Len()
-	if !c.Meta.Empty() {
+	if !c.Meta.empty() {
 		if err := encoder.Encode(&c.Meta); err != nil {
 			return dst, err
 		}

@@ -9,8 +9,7 @@ type Meta struct {
 	Instructions []Instruction `json:"instructions,omitempty"`
 }
 
-// Empty reports whether m tells nothing.
-func (m *Meta) Empty() bool {
+func (m *Meta) empty() bool {
 	return len(m.Unloads)+len(m.CodeObjects)+len(m.Kernels)+len(m.Instructions) == 0
 }
 

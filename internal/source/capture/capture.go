@@ -24,16 +24,18 @@ type place struct {
 }
 
 type reader struct {
-	out     chunker.Output
-	streams map[schema.StreamID]*place
-	chunk   schema.Chunk
-	part    schema.CodePart
+	out       chunker.Output
+	lateStart bool
+	streams   map[schema.StreamID]*place
+	chunk     schema.Chunk
+	part      schema.CodePart
 }
 
 // Read sends the frames of paths, taken end to end, to out. It stops at the first
-// damaged frame, so that a sound copy can later supply the rest.
-func Read(ctx context.Context, files infile.Opener, paths []string, out chunker.Output) error {
-	r := reader{out: out, streams: map[schema.StreamID]*place{}}
+// damaged frame, so that a sound copy can later supply the rest. Only with lateStart
+// may a stream lack its first chunks: the lake then gives up on them for good.
+func Read(ctx context.Context, files infile.Opener, paths []string, lateStart bool, out chunker.Output) error {
+	r := reader{out: out, lateStart: lateStart, streams: map[schema.StreamID]*place{}}
 	for _, path := range paths {
 		file, err := files.Open(ctx, path)
 		if err != nil {
@@ -82,6 +84,10 @@ func (r *reader) frame(frame []byte) error {
 	if at == nil {
 		if len(r.streams) == MaxStreams {
 			return fmt.Errorf("more than %d streams, which is the limit; split the capture", MaxStreams)
+		}
+		if c.Start != (schema.Totals{}) && !r.lateStart {
+			return fmt.Errorf("stream %s starts at chunk %d, as in a spool whose earlier chunks were sent; once the lake has all of those that it will get, "+
+				"give --allow-late-start, which counts the rest as lost in transit", c.StreamID, c.Sequence)
 		}
 		at = &place{}
 		r.streams[c.StreamID] = at
