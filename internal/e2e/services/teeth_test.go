@@ -60,24 +60,26 @@ func TestFaultTestFailsWithoutEachSafeguard(t *testing.T) {
 	for _, c := range []struct {
 		name, program, file, old, replacement string
 		fault, symptom                        string
+		faults                                int
 		s3                                    bool
 	}{{
 		// The probe at a sink's start keeps its condition, or the sink would refuse to run.
 		name: "conditional write", program: "sink", file: "internal/store/bucket.go",
 		old: `IfNoneMatch: aws.String("*")`, replacement: `IfNoneMatch: map[bool]*string{false: aws.String("*")}[strings.HasPrefix(key, "_commits/")]`,
-		fault: "SIGSTOP a sink inside a commit", symptom: "rows were replaced|repeats|samples has|verify found the faults", s3: true,
+		// A zombie is not caught at every try, and the run ends at the first failure.
+		faults: 20, fault: "SIGSTOP a sink inside a commit", symptom: "rows were replaced|repeats|samples has|verify found the faults", s3: true,
 	}, {
 		name: "checkpoint load", program: "parser-worker", file: "internal/worker/recovery.go",
 		old: "w.load(p, values)", replacement: "_ = values",
-		fault: "remove a worker", symptom: "wrong values of dispatch_id",
+		faults: 4, fault: "remove a worker", symptom: "wrong values of dispatch_id",
 	}, {
 		name: "sequence check", program: "parser-worker", file: "internal/worker/stream.go",
 		old: "placement {\n\tswitch {", replacement: "placement {\n\tswitch {\n\tcase true:",
-		fault: "remove a worker", symptom: "beside a hole",
+		faults: 4, fault: "remove a worker", symptom: "beside a hole",
 	}} {
 		t.Run(c.name, func(t *testing.T) {
 			judged := &expectingFailure{TB: t}
-			r := &faultRun{seed: 1, faults: 4, s3: c.s3, only: c.fault, binaries: map[string]string{c.program: mutant(t, c.program, c.file, c.old, c.replacement)}}
+			r := &faultRun{seed: 1, faults: c.faults, s3: c.s3, only: c.fault, binaries: map[string]string{c.program: mutant(t, c.program, c.file, c.old, c.replacement)}}
 			r.run(judged)
 			found := regexp.MustCompile(".*(" + c.symptom + ").*").FindString(strings.Join(judged.failures, "\n"))
 			if found == "" {
