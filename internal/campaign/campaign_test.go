@@ -2,6 +2,7 @@ package campaign_test
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -128,5 +129,23 @@ func TestRecordsOfVersion1StillOpenAndNewerOnesArePassedOver(t *testing.T) {
 		Counts: campaign.Counts{Streams: 1, Sent: 2, Thinned: 3, Shed: 4, Quarantined: 5, LostOnDevice: 6}}
 	if err != nil || !reflect.DeepEqual(nodes, []campaign.Status{status}) {
 		t.Errorf("got %+v, %v", nodes, err)
+	}
+}
+
+func TestANodeEndsWhenItsTopicsAreGone(t *testing.T) {
+	config, _ := kafkatest.Embedded(t, broker.Config{})
+	config.SessionTimeout = 300 * time.Millisecond
+	node := &campaign.Node{Kafka: config, Name: "a", Spool: t.TempDir(), Log: quiet}
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	done := make(chan error, 1)
+	go func() { done <- node.Run(ctx) }()
+	kafkatest.Await(t, "the control file", func() bool {
+		_, err := os.Stat(filepath.Join(node.Spool, "control"))
+		return err == nil
+	})
+	testenv.Check(t, config.Remove(ctx))
+	if err := <-done; !errors.Is(err, kafka.ErrTopicGone) {
+		t.Errorf("got %v", err)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/time/rate"
 
 	"github.com/wavelake/wavelake/internal/kafka"
@@ -41,8 +42,8 @@ type Node struct {
 	reported  map[string]Status
 }
 
-// Run follows the campaigns until ctx ends. Until Kafka first answers it leaves the
-// control file as it is, and that file holds its campaign's end.
+// Run follows the campaigns until ctx ends or one of their topics is gone. Until Kafka
+// first answers it leaves the control file as it is, and that file holds its campaign's end.
 func (n *Node) Run(ctx context.Context) error {
 	n.warn.Interval, n.campaigns, n.reported = 10*time.Second, map[string]Campaign{}, map[string]Status{}
 	client, err := n.connect(ctx)
@@ -52,6 +53,13 @@ func (n *Node) Run(ctx context.Context) error {
 		return err
 	}
 	defer client.Close()
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return n.Kafka.Watch(ctx, client, kafka.Control, kafka.Status) })
+	n.follow(ctx, client)
+	return group.Wait()
+}
+
+func (n *Node) follow(ctx context.Context, client *kgo.Client) {
 	for ctx.Err() == nil {
 		now := time.Now()
 		selected := n.selected(now)
@@ -59,10 +67,15 @@ func (n *Node) Run(ctx context.Context) error {
 		n.report(ctx, client, selected, now)
 
 		poll, cancel := context.WithTimeout(ctx, tick)
-		client.PollFetches(poll).EachRecord(n.learn)
+		fetches := client.PollFetches(poll)
 		cancel()
+		fetches.EachRecord(n.learn)
+		fetches.EachError(func(_ string, _ int32, err error) {
+			if !errors.Is(err, context.DeadlineExceeded) && !errors.Is(err, context.Canceled) {
+				n.warn.Do(func() { n.Log.Warn("cannot read the campaigns, and will try again", "error", err) })
+			}
+		})
 	}
-	return nil
 }
 
 // connect reads the control topic to its end, so that no campaign is joined whose

@@ -44,6 +44,7 @@ type Group struct {
 	config   Config
 	name     string
 	topic    string
+	source   Topic
 	log      *slog.Logger
 	progress *progress
 	link     *link
@@ -61,7 +62,7 @@ type Group struct {
 // wavelake_NAME_{lag_seconds,lag_records,partitions,expired_records_total}.
 func (c Config) NewGroup(name string, topic Topic, log *slog.Logger, metrics prometheus.Registerer) *Group {
 	return &Group{
-		config: c, name: c.Group(name), topic: c.Topic(topic), log: log,
+		config: c, name: c.Group(name), topic: c.Topic(topic), source: topic, log: log,
 		link: newLink(c, log), progress: newProgress(name, log, metrics),
 	}
 }
@@ -75,7 +76,11 @@ func (g *Group) Ready() error {
 }
 
 // Run feeds member until ctx ends. It then releases every partition and returns nil.
-func (g *Group) Run(ctx context.Context, member Member) error {
+// If its topic or one of needed is gone, it does the same and returns an [ErrTopicGone]:
+// what the member holds may then be the only copy.
+func (g *Group) Run(ctx context.Context, member Member, needed ...Topic) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
 	g.member = member
 	g.work, g.fail = context.WithCancelCause(context.WithoutCancel(ctx))
 	defer g.fail(nil)
@@ -90,11 +95,18 @@ func (g *Group) Run(ctx context.Context, member Member) error {
 		return err
 	}
 	defer g.leave()
+	gone := make(chan error, 1)
+	go func() {
+		defer stop()
+		gone <- g.config.Watch(ctx, g.client, append([]Topic{g.source}, needed...)...)
+	}()
 	for ctx.Err() == nil && g.work.Err() == nil {
 		g.poll(ctx)
 	}
 	g.release(g.progress.owned(), false)
-	return context.Cause(g.work)
+	failure := context.Cause(g.work)
+	stop()
+	return cmp.Or(<-gone, failure)
 }
 
 func (g *Group) join() (err error) {

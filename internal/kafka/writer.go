@@ -1,11 +1,14 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"sync"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/wavelake/wavelake/pkg/schema"
@@ -22,12 +25,14 @@ const (
 // in rounds: each is buffered whole before any of it is sent, and the next starts
 // only once it is all acknowledged.
 type Writer struct {
-	config Config
-	client *kgo.Client
-	link   *link
-	stop   context.CancelFunc
-	ended  chan struct{}
-	used   map[string]bool // topics whose partitions the client has learned
+	config  Config
+	client  *kgo.Client
+	link    *link
+	stall   *stall
+	topics  topicWatch
+	stop    context.CancelCauseFunc
+	running sync.WaitGroup
+	used    map[string]bool // topics whose partitions the client has learned
 
 	mu             sync.Mutex
 	changed        chan struct{} // closed and replaced at each change below
@@ -44,21 +49,23 @@ type outgoing struct {
 
 // NewWriter returns a Writer, which must be closed. It is safe for concurrent use.
 func (c Config) NewWriter(log *slog.Logger) (*Writer, error) {
-	client, link, err := c.watchedClient(log, kgo.ManualFlushing())
+	stall := &stall{log: log, patience: stallPatience}
+	client, link, err := c.watchedClient(log, kgo.ManualFlushing(), kgo.WithLogger(stall))
 	if err != nil {
 		return nil, err
 	}
-	ctx, stop := context.WithCancel(context.Background())
-	w := &Writer{config: c, client: client, link: link, stop: stop, ended: make(chan struct{}), used: map[string]bool{}, changed: make(chan struct{})}
-	go w.send(ctx)
+	ctx, stop := context.WithCancelCause(context.Background())
+	w := &Writer{config: c, client: client, link: link, stall: stall, stop: stop, used: map[string]bool{}, changed: make(chan struct{})}
+	w.running.Go(func() { w.send(ctx) })
+	w.running.Go(func() { stop(w.topics.run(ctx, c, client)) })
 	return w, nil
 }
 
 // Client returns the Writer's client, for requests other than writes.
 func (w *Writer) Client() *kgo.Client { return w.client }
 
-// Ready says why Kafka cannot be reached now, or returns nil.
-func (w *Writer) Ready() error { return w.link.ready() }
+// Ready says why Kafka cannot be reached or written to now, or returns nil.
+func (w *Writer) Ready() error { return cmp.Or(w.link.ready(), w.stall.ready()) }
 
 // Write queues a record for the topic and partition it names, and waits while the
 // queue is full. Acked, if not nil, is called from another goroutine, in order, once
@@ -91,8 +98,8 @@ func (w *Writer) Flush(ctx context.Context) error {
 
 // Close drops what Kafka has not acknowledged.
 func (w *Writer) Close() {
-	w.stop()
-	<-w.ended
+	w.stop(nil)
+	w.running.Wait()
 	w.client.Close()
 }
 
@@ -127,7 +134,6 @@ func (w *Writer) announce() {
 }
 
 func (w *Writer) send(ctx context.Context) {
-	defer close(w.ended)
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for w.err == nil {
@@ -141,19 +147,25 @@ func (w *Writer) send(ctx context.Context) {
 			w.mu.Lock()
 			w.acked += uint64(len(round))
 		}
-		w.err = err
+		w.err = cmp.Or(context.Cause(ctx), err)
 		w.announce()
 	}
 }
 
 func (w *Writer) sendRound(ctx context.Context, round []outgoing) error {
+	defer w.stall.watch()()
 	results := make(chan error, len(round))
 	for _, out := range round {
+		if !w.used[out.record.Topic] {
+			w.topics.add(out.record.Topic)
+		}
 		if err := w.awaitPartition(ctx, out.record); err != nil {
 			return err
 		}
 		w.client.Produce(ctx, out.record, func(record *kgo.Record, err error) {
-			if err != nil {
+			if errors.Is(err, kerr.UnknownTopicID) { // The client gives up only once it has seen another id.
+				err = topicGone(record.Topic)
+			} else if err != nil {
 				err = fmt.Errorf("writing to partition %d of topic %s: %w", record.Partition, record.Topic, err)
 			}
 			results <- err

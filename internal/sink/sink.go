@@ -30,6 +30,7 @@ type Sink struct {
 	decoded, code *kafka.Group
 	open          func(context.Context, string) (store.Store, error)
 	retrier       *retrier
+	writer        atomic.Pointer[kafka.Writer]
 	flushAll      atomic.Bool
 }
 
@@ -48,7 +49,11 @@ func New(config Config, cluster kafka.Config, log *slog.Logger, registerer prome
 
 // Ready says why the sink cannot do its work now, or returns nil.
 func (s *Sink) Ready() error {
-	return errors.Join(s.retrier.ready(), s.decoded.Ready(), s.code.Ready())
+	err := errors.Join(s.retrier.ready(), s.decoded.Ready(), s.code.Ready())
+	if writer := s.writer.Load(); err == nil && writer != nil {
+		return writer.Ready()
+	}
+	return err
 }
 
 // Flush has every stream commit what it has buffered. It does not wait for that.
@@ -67,6 +72,7 @@ func (s *Sink) Run(ctx context.Context) error {
 		return err
 	}
 	defer writer.Close()
+	s.writer.Store(writer)
 	s.log.Info("sink started", "lake", lakeStore.String())
 
 	batches := newMember(s, newCommitter(lakeStore, s.retrier), writer)

@@ -91,7 +91,7 @@ func (w *Worker) Run(ctx context.Context) error {
 	w.writer.Store(writer)
 	w.saved = time.Now()
 	w.log.Info("decoding", "from", w.config.Kafka.Topic(kafka.Raw), "to", w.config.Kafka.Topic(kafka.Decoded))
-	return w.group.Run(ctx, member{w})
+	return w.group.Run(ctx, member{w}, kafka.Decoded, kafka.Checkpoints)
 }
 
 // Ready says why the worker cannot work now, or returns nil.
