@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"hash"
 	"io"
@@ -37,22 +38,41 @@ func (c Code) partKey(offset int64) string {
 	return fmt.Sprintf("%s/%s/%d-of-%d", codeFolder, c.Hash, offset, c.Size)
 }
 
-// PutCode stores a part of a code object, unless the lake has it.
+// PutCode stores a part of a code object. It replaces one that differs, unless the
+// stored object matches its hash, so that a source with the right bytes repairs it.
 func PutCode(ctx context.Context, s store.Store, part *schema.CodePart) error {
-	key := Code{hex.EncodeToString(part.Hash[:]), int64(part.Size)}.partKey(int64(part.Offset))
-	if found, err := store.Exists(ctx, s, key); found || err != nil {
-		return err
-	}
+	code := Code{hex.EncodeToString(part.Hash[:]), int64(part.Size)}
 	frame, err := part.Append(nil)
 	if err != nil {
 		return err
 	}
-	if err := s.Create(ctx, key, frame); err != nil {
-		if found, _ := store.Exists(ctx, s, key); !found {
-			return err
+	return store.Update(ctx, s, code.partKey(int64(part.Offset)), func(old []byte) ([]byte, error) {
+		if bytes.Equal(old, frame) {
+			return nil, nil
 		}
+		if old != nil {
+			if wrong, err := code.wrong(ctx, s); !wrong {
+				return nil, err
+			}
+		}
+		return frame, nil
+	})
+}
+
+// wrong reads the stored object, and reports whether it is incomplete, damaged or of another hash.
+func (c Code) wrong(ctx context.Context, s store.Store) (bool, error) {
+	switch _, err := io.Copy(io.Discard, c.open(ctx, s)); {
+	case errors.Is(err, schema.ErrCorrupt), errors.Is(err, schema.ErrTooLarge), errors.Is(err, store.ErrNotFound):
+		return true, nil
+	case errors.Is(err, schema.ErrNewerVersion):
+		return false, nil // That is for a newer release to judge.
+	default:
+		return false, err
 	}
-	return nil
+}
+
+func (c Code) open(ctx context.Context, s store.Store) io.Reader {
+	return &codeReader{ctx: ctx, store: s, code: c, sum: sha256.New()}
 }
 
 // ListCode returns the code objects of which no part is missing, sorted by hash.
@@ -92,7 +112,15 @@ func OpenCode(ctx context.Context, s store.Store, hash string) (io.Reader, error
 	if len(whole) == 0 {
 		return nil, fmt.Errorf("the bytes of code object %s: %w", hash, store.ErrNotFound)
 	}
-	return &codeReader{ctx: ctx, store: s, code: whole[0], sum: sha256.New()}, nil
+	// Sources that disagree on the size leave an object each.
+	for ; len(whole) > 1; whole = whole[1:] {
+		if wrong, err := whole[0].wrong(ctx, s); err != nil {
+			return nil, err
+		} else if !wrong {
+			break
+		}
+	}
+	return whole[0].open(ctx, s), nil
 }
 
 type codeReader struct {

@@ -275,6 +275,30 @@ func TestCodeIsOfferedOnlyWholeAndCheckedAgainstItsHash(t *testing.T) {
 	}
 }
 
+func TestRightCodeReplacesWrongCodeAndIsNeverReplaced(t *testing.T) {
+	right := bytes.Repeat([]byte{1}, schema.CodePartSize+1)
+	sum := sha256.Sum256(right)
+	for _, wrong := range [][]byte{make([]byte, len(right)), make([]byte, 1)} {
+		s := storetest.Memory()
+		for _, code := range [][]byte{wrong, right, wrong} {
+			part := schema.CodePart{Hash: sum, Size: uint64(len(code))}
+			for part.Data = range slices.Chunk(code, schema.CodePartSize) {
+				if err := PutCode(t.Context(), s, &part); err != nil {
+					t.Fatal(err)
+				}
+				part.Offset += schema.CodePartSize
+			}
+		}
+		reader, err := OpenCode(t.Context(), s, hex.EncodeToString(sum[:]))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, err := io.ReadAll(reader); err != nil || !bytes.Equal(got, right) {
+			t.Errorf("beside %d wrong bytes, read %d: %v", len(wrong), len(got), err)
+		}
+	}
+}
+
 func FuzzCommit(f *testing.F) {
 	s := storetest.Memory()
 	seed, _, _ := s.Get(f.Context(), extend(f, s, origin(testID), "a", []Entry{{Kernel: 1}}).Key())
