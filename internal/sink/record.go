@@ -25,7 +25,8 @@ func (m *member) streamOf(record *kgo.Record) (schema.StreamID, error) {
 }
 
 // take adds a record to its lane's draft. An unreadable one is set aside, and its
-// span, if the record's header tells it, is counted as quarantined.
+// span, if the record's header tells it, is counted as quarantined, unless an
+// upgrade and another import can still bring it.
 func (m *member) take(ctx context.Context, l *lane, record *kgo.Record) error {
 	batch := &m.batch
 	err := m.decoder.Decode(batch, record.Value)
@@ -41,7 +42,14 @@ func (m *member) take(ctx context.Context, l *lane, record *kgo.Record) error {
 	if err := m.quarantine(ctx, m.writer, record, err); err != nil {
 		return err
 	}
-	if header, found := kafka.SpanOf(record); found && checkSpan(header) == nil {
+	switch header, found := kafka.SpanOf(record); {
+	case !found || checkSpan(header) != nil:
+	case header.Attempt != 0 && errors.Is(err, schema.ErrNewerVersion):
+		if l.stalled != header.Attempt+1 {
+			m.trouble(l.id, fmt.Errorf("a record of this import: %w, and then import the file again", err))
+		}
+		l.stalled = header.Attempt + 1
+	default:
 		header.Omitted.Quarantined += header.End.Samples - header.Start.Samples - header.Omitted.Sum()
 		return m.apply(l, record, &schema.Batch{Header: header})
 	}

@@ -46,7 +46,9 @@ func (d *decoder) decode(s *stream, header schema.Header, frame []byte, emit fun
 		damage = errors.Join(damage, err)
 	}
 	s.clear()
-	if len(s.Waiting) < maxWaiting {
+	// A newer chunk of a file stays a hole, which an import after the upgrade can fill.
+	hole := header.Attempt != 0 && errors.Is(damage, schema.ErrNewerVersion)
+	if !hole && len(s.Waiting) < maxWaiting {
 		s.Waiting = append(s.Waiting, header)
 	}
 	s.emitWaiting(emit)

@@ -1,12 +1,15 @@
 package worker
 
 import (
+	"encoding/binary"
 	"errors"
+	"hash/crc32"
 	"math/rand/v2"
 	"reflect"
 	"slices"
 	"testing"
 
+	"github.com/wavelake/wavelake/internal/planes"
 	"github.com/wavelake/wavelake/internal/shed"
 	"github.com/wavelake/wavelake/pkg/pcs"
 	"github.com/wavelake/wavelake/pkg/schema"
@@ -65,6 +68,21 @@ func TestWhatHidesADispatchOrAnUnloadClearsEverySlotAndMapping(t *testing.T) {
 				t.Errorf("got %+v and damage %v, want %+v", got, damage, c.want)
 			}
 		})
+	}
+}
+
+func TestANewerChunkIsAHoleInAFileAndQuarantinedInASpool(t *testing.T) {
+	h, table := smallHistory(t, "newer", 2), crc32.MakeTable(crc32.Castagnoli)
+	for attempt, want := range map[uint64]int{0: 2, 7: 1} {
+		var packed int
+		stamp := func(c *schema.Chunk) { c.Attempt, packed = attempt, len(planes.Append(nil, c.Packets)) }
+		first, newer := h.edit(t, 0, stamp), h.edit(t, 1, stamp)
+		newer[len(newer)-packed]++ // the version of its packed records
+		binary.LittleEndian.PutUint32(newer[16:], crc32.Checksum(newer[160:], table))
+		binary.LittleEndian.PutUint32(newer[12:], crc32.Checksum(slices.Concat(newer[:12], newer[16:160]), table))
+		if batches, damage := feed(t, new(stream), first, newer); len(batches) != want || !errors.Is(damage, schema.ErrNewerVersion) {
+			t.Errorf("attempt %d gave %d batches, want %d: %v", attempt, len(batches), want, damage)
+		}
 	}
 }
 
