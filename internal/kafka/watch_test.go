@@ -101,3 +101,26 @@ func TestAWriteThatIsHeldUpIsLoggedWithItsCauseAndFailsReadiness(t *testing.T) {
 	mended.Store(true)
 	testenv.Check(t, errors.Join(<-done, writer.Ready()))
 }
+
+func TestARestartOfTheBrokerAndAddedPartitionsEndNothing(t *testing.T) {
+	t.Parallel()
+	settings := broker.Config{DataDir: t.TempDir()}
+	config, first := kafkatest.Embedded(t, settings)
+	config.SessionTimeout = 150 * time.Millisecond
+	writer := newWriter(t, config)
+	testenv.Check(t, writeOne(t.Context(), config, writer))
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	done := make(chan error, 1)
+	go func() { done <- config.Watch(ctx, writer.Client(), kafka.Raw) }()
+	time.Sleep(config.SessionTimeout)
+
+	settings.Listen = first.Address()
+	first.Close()
+	kafkatest.Embedded(t, settings)
+	testenv.Check(t, errors.Join(writeOne(ctx, config, writer), config.Grow(ctx, writer.Client(), kafka.Raw, 5)))
+	time.Sleep(4 * config.SessionTimeout)
+	testenv.Check(t, writeOne(ctx, config, writer))
+	cancel()
+	testenv.Check(t, <-done)
+}

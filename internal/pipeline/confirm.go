@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,11 +30,14 @@ func (t *troubles) of(id schema.StreamID) error {
 // confirm asks the lake itself which of the streams it has, and lists each of them once.
 func (p *pipeline) confirm(ctx context.Context, s store.Store, sent []producer.Sent) (stored []producer.Sent, err error) {
 	heads := make([]*lake.Commit, len(sent))
+	damage := make([]error, len(sent))
 	var reads errgroup.Group
 	reads.SetLimit(16)
 	for i, stream := range sent {
 		reads.Go(func() (err error) {
-			heads[i], err = lake.Head(ctx, s, stream.ID)
+			if heads[i], err = lake.Head(ctx, s, stream.ID); errors.Is(err, schema.ErrCorrupt) {
+				damage[i], err = err, nil
+			}
 			return err
 		})
 	}
@@ -46,7 +50,7 @@ func (p *pipeline) confirm(ctx context.Context, s store.Store, sent []producer.S
 		case head != nil && head.Skips(&stream.Stream):
 			p.log.Warn("skipped a stream: the campaign already has its run in another format", "stream", stream.ID, "format", stream.Stream.Format, "kept", head.Pinned)
 		case head == nil || !head.Covers(stream.End):
-			err = errors.Join(err, fmt.Errorf("the lake lacks part of stream %s: %w", stream.ID, p.troubles.of(stream.ID)))
+			err = errors.Join(err, fmt.Errorf("the lake lacks part of stream %s: %w", stream.ID, cmp.Or(damage[i], p.troubles.of(stream.ID))))
 		case !listed[stream.ID]:
 			listed[stream.ID], stored = true, append(stored, stream)
 		}

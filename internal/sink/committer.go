@@ -54,7 +54,8 @@ func (c *committer) commit(ctx context.Context, d *draft) (*lake.Commit, error) 
 			}
 		}
 		// Instructions are true of their code whoever wins the commit, so they go first.
-		return c.merged.merge(ctx, c.store, d.instructions)
+		d.unmerged, err = c.merged.merge(ctx, c.store, d.instructions)
+		return err
 	})
 	switch {
 	case err != nil:

@@ -27,7 +27,7 @@ type Config struct {
 	// OnCommit, if set, is told of each commit that this sink has published.
 	// It is called from several goroutines.
 	OnCommit func(*lake.Commit)
-	// OnTrouble, if set, is told when an import of a file can get no further.
+	// OnTrouble, if set, is told when a stream, or an import of a file, can get no further.
 	OnTrouble func(schema.StreamID, error)
 }
 

@@ -26,6 +26,9 @@ type draft struct {
 	description *schema.Stream
 	ended       bool
 	catalog     []lake.Entry
+
+	// unmerged names the damaged files that kept some of its instructions out.
+	unmerged error
 }
 
 func (d *draft) memory() int {

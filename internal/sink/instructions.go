@@ -2,7 +2,9 @@ package sink
 
 import (
 	"context"
+	"errors"
 	"hash/maphash"
+	"slices"
 	"sync"
 
 	"github.com/wavelake/wavelake/internal/lake"
@@ -51,9 +53,10 @@ func (m *mergedInstructions) remember(instructions []schema.Instruction) {
 	}
 }
 
-func (m *mergedInstructions) merge(ctx context.Context, s store.Store, instructions []schema.Instruction) error {
+// merge passes over the files that are damaged, and names them in damage.
+func (m *mergedInstructions) merge(ctx context.Context, s store.Store, instructions []schema.Instruction) (damage, err error) {
 	if len(instructions) == 0 {
-		return nil
+		return nil, nil
 	}
 	m.merging.Lock()
 	defer m.merging.Unlock()
@@ -67,10 +70,13 @@ func (m *mergedInstructions) merge(ctx context.Context, s store.Store, instructi
 		rows[instruction.CodeHash] = append(rows[instruction.CodeHash], tablefile.NewInstructionRow(instruction))
 	}
 	for _, hash := range hashes {
-		if err := lake.MergeInstructions(ctx, s, hash, rows[hash]); err != nil {
-			return err
+		if err := lake.MergeInstructions(ctx, s, hash, rows[hash]); damaged(err) {
+			damage = errors.Join(damage, err)
+			delete(rows, hash)
+		} else if err != nil {
+			return nil, err
 		}
 	}
-	m.remember(instructions)
-	return nil
+	m.remember(slices.DeleteFunc(instructions, func(i schema.Instruction) bool { return rows[i.CodeHash] == nil }))
+	return damage, nil
 }

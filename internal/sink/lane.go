@@ -46,6 +46,8 @@ type lane struct {
 	seen               time.Time
 	// stalled is the attempt whose trouble was last reported.
 	stalled uint64
+	// damage is why the lane was stopped, at the time seen. It then has no stream.
+	damage error
 }
 
 // holding describes records that were taken and are not yet in the lake.
@@ -71,8 +73,13 @@ func (m *member) start(ctx context.Context, l *lane, work func() (func() error, 
 		then, err := work()
 		finish := func() error {
 			m.flyingBytes -= l.flying.bytes
-			if l.busy = false; err != nil || l.dropped {
+			switch l.busy = false; {
+			case err != nil && !damaged(err):
 				return err
+			case l.dropped:
+				return nil
+			case err != nil:
+				return m.stopLane(ctx, l, err)
 			}
 			return then()
 		}
@@ -115,7 +122,7 @@ func (m *member) resize(l *lane, bytes int) {
 // commitIfDue starts the lane's commit, unless the one before is still under way.
 func (m *member) commitIfDue(ctx context.Context, l *lane) {
 	switch {
-	case l.busy || !l.due:
+	case l.busy || !l.due || l.damage != nil:
 		return
 	case l.stream.draft == nil:
 		l.due = false
@@ -132,6 +139,9 @@ func (m *member) commitIfDue(ctx context.Context, l *lane) {
 	l.buffered, l.flying, l.due = nothing, flying, false
 	m.start(ctx, l, func() (func() error, error) {
 		head, err := m.committer.commit(ctx, d)
+		if d.unmerged != nil {
+			m.reportDamage("new instructions of that code are left out", l.id, d.unmerged)
+		}
 		if head != nil && head != d.head {
 			m.published(head, time.Since(began))
 		}

@@ -75,6 +75,9 @@ func (m *member) route(ctx context.Context, p *partition, record *kgo.Record) er
 	if l == nil {
 		l = m.openLane(ctx, p, id)
 	}
+	if l.damage != nil {
+		return m.quarantine(ctx, m.writer, record, l.damage)
+	}
 	l.seen = time.Now()
 	if l.stream == nil {
 		l.waiting = append(l.waiting, record)
@@ -179,6 +182,10 @@ func (m *member) review(ctx context.Context, all bool) {
 	interval := m.config.FlushInterval
 	for l := range lanesOf(m.partitions) {
 		switch {
+		case l.damage != nil:
+			if m.reviewed.Sub(l.seen) >= damageMemory {
+				m.drop(l)
+			}
 		case l.buffered.offset != noOffset:
 			l.due = l.due || all || m.reviewed.Sub(l.buffered.since) >= interval
 			m.commitIfDue(ctx, l)

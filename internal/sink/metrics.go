@@ -13,7 +13,7 @@ import (
 type metrics struct {
 	records, recordBytes, repeats, skipped, pastHole, quarantined prometheus.Counter
 	commits, commitsLost, files, fileBytes, codeParts             prometheus.Counter
-	storeErrors                                                   prometheus.Counter
+	storeErrors, damaged                                          prometheus.Counter
 	streams, buffered                                             prometheus.Gauge
 	commitSeconds                                                 prometheus.Histogram
 	ledger                                                        []ledgerCounter
@@ -48,6 +48,7 @@ func newMetrics(registerer prometheus.Registerer) *metrics {
 		fileBytes:   counter("file_bytes", "Bytes of those files."),
 		codeParts:   counter("code_parts", "Parts of code objects read."),
 		storeErrors: counter("store_errors", "Failed calls to the lake's store."),
+		damaged:     counter("damaged_objects", "Times that a damaged object in the lake stopped a stream or a merge of instructions."),
 		streams:     factory.NewGauge(prometheus.GaugeOpts(opts("open_streams", "Streams held in memory."))),
 		buffered:    factory.NewGauge(prometheus.GaugeOpts(opts("buffered_bytes", "Memory held by rows that are not yet in the lake."))),
 		commitSeconds: factory.NewHistogram(prometheus.HistogramOpts{

@@ -26,6 +26,8 @@ type Sink struct {
 	log     *slog.Logger
 	metrics *metrics
 	warn    rate.Sometimes
+	// warnDamage has its own limit, which the records that it sets aside do not use up.
+	warnDamage rate.Sometimes
 
 	decoded, code *kafka.Group
 	open          func(context.Context, string) (store.Store, error)
@@ -39,11 +41,12 @@ func New(config Config, cluster kafka.Config, log *slog.Logger, registerer prome
 	metrics := newMetrics(registerer)
 	return &Sink{
 		config: config.withDefaults(), kafka: cluster, log: log, metrics: metrics,
-		warn:    rate.Sometimes{First: 20, Interval: 10 * time.Second},
-		decoded: cluster.NewGroup("sink", kafka.Decoded, log, registerer),
-		code:    cluster.NewGroup("sink_code", kafka.Code, log, registerer),
-		open:    store.OpenWritable,
-		retrier: newRetrier(log, metrics.storeErrors),
+		warn:       rate.Sometimes{First: 20, Interval: 10 * time.Second},
+		warnDamage: rate.Sometimes{First: 20, Interval: 10 * time.Second},
+		decoded:    cluster.NewGroup("sink", kafka.Decoded, log, registerer),
+		code:       cluster.NewGroup("sink_code", kafka.Code, log, registerer),
+		open:       store.OpenWritable,
+		retrier:    newRetrier(log, metrics.storeErrors),
 	}
 }
 
