@@ -24,6 +24,8 @@ struct Session {
   void* client = nullptr;
   // The GPU's sampler lock guards the state, the count and the samples.
   State state = State::kNew;
+  // Whether it has sampled since its last flush while stopped. Its buffers may be empty by luck.
+  std::atomic<bool> owes_flush{false};
   uint64_t taken = 0;
   std::condition_variable filled;
   std::array<Chiplet, 3> chiplets;
@@ -162,6 +164,7 @@ void start_session(Gpu& gpu, Session& session) {
   const std::lock_guard lock(gpu.sampler);
   require(session.state == Session::State::kNew, "a session that was stopped must be destroyed, not started again");
   session.state = Session::State::kStarted;
+  session.owes_flush = true;
   for (Chiplet& chiplet : session.chiplets)
     chiplet.thread = std::thread(run_chiplet, std::ref(gpu), std::ref(session), std::ref(chiplet));
 }
@@ -178,14 +181,13 @@ void stop_session(Gpu& gpu, Session& session) {
 void flush_session(Gpu& gpu, Session& session) {
   ++gpu.flushes;
   for (Chiplet& chiplet : session.chiplets) deliver(gpu, session, chiplet);
+  const std::lock_guard lock(gpu.sampler);
+  session.owes_flush = session.state == Session::State::kStarted;
 }
 
 void destroy_session(Gpu& gpu, Session& session) {
   const std::lock_guard lock(gpu.sampler);
-  const bool empty =
-      std::all_of(session.chiplets.begin(), session.chiplets.end(), [](const Chiplet& c) { return c.samples.empty(); });
-  require(session.state != Session::State::kStarted && empty,
-          "a session must be stopped and then flushed before it is destroyed");
+  require(!session.owes_flush, "a session must be stopped and then flushed before it is destroyed");
   gpu.session.reset();
 }
 
