@@ -3,6 +3,7 @@ package producer
 import (
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"maps"
 	"slices"
@@ -17,6 +18,8 @@ import (
 
 const (
 	pollInterval = 100 * time.Millisecond
+	// pollIntervalPerStream keeps looking at many idle streams to a small part of a core.
+	pollIntervalPerStream = 500 * time.Microsecond
 	// stopGrace bounds the last sending after a stop. What is left stays in the spool.
 	stopGrace = 10 * time.Second
 	// maxSpoolStreams bounds the streams read at once, and so the open files.
@@ -83,8 +86,12 @@ type follower struct {
 	spool *spool.Spool
 	tails map[schema.StreamID]*tail
 	// sent is nil unless the streams are to be listed.
-	sent  map[schema.StreamID]Sent
-	chunk schema.Chunk
+	sent map[schema.StreamID]Sent
+
+	// All streams share these, since a buffer for each would cost more than the sending.
+	reading io.SectionReader
+	frames  *schema.FrameReader
+	chunk   schema.Chunk
 }
 
 func (p *Producer) newFollower(list bool) (*follower, error) {
@@ -93,6 +100,7 @@ func (p *Producer) newFollower(list bool) (*follower, error) {
 		return nil, err
 	}
 	f := &follower{Producer: p, spool: opened, tails: map[schema.StreamID]*tail{}}
+	f.frames = schema.NewFrameReader(&f.reading)
 	if list {
 		f.sent = map[schema.StreamID]Sent{}
 	}
@@ -130,7 +138,7 @@ func (f *follower) follow(stop, work context.Context) error {
 		if more, err := f.round(work); err != nil {
 			return err
 		} else if !more {
-			sleep(stop, pollInterval)
+			sleep(stop, max(pollInterval, time.Duration(len(f.tails))*pollIntervalPerStream))
 		}
 	}
 	return f.drain(work)

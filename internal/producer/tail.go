@@ -37,7 +37,6 @@ type tail struct {
 	// file is the segment being read. It stays open, so shedding cannot move its offsets.
 	file   *os.File
 	name   string
-	frames *schema.FrameReader
 	offset int64
 	// read lists the segments that are queued whole, to delete once Kafka has them.
 	read []string
@@ -67,13 +66,16 @@ func (t *tail) turn(ctx context.Context) (more bool, err error) {
 		if segment.Name < t.name || segment.Name == t.name && t.file == nil {
 			continue
 		}
+		if segment.Name == t.name && segment.Size == t.offset && !segment.Sealed {
+			break // Nothing is new.
+		}
 		if segment.Name != t.name {
 			file, err := t.folder.Open(segment.Name)
 			if err != nil {
 				return false, spoolFault{err}
 			}
 			t.file.Close()
-			t.file, t.name, t.offset, t.frames = file, segment.Name, 0, nil
+			t.file, t.name, t.offset = file, segment.Name, 0
 		}
 		if finished, err := t.readSegment(ctx, segment.Sealed, &room); err != nil || !finished {
 			return err == nil && room <= 0, err
@@ -86,17 +88,13 @@ func (t *tail) turn(ctx context.Context) (more bool, err error) {
 }
 
 func (t *tail) readSegment(ctx context.Context, sealed bool, room *int64) (finished bool, err error) {
+	t.reading = *io.NewSectionReader(t.file, t.offset, math.MaxInt64)
 	for *room > 0 {
-		if t.frames == nil {
-			t.frames = schema.NewFrameReader(io.NewSectionReader(t.file, t.offset, math.MaxInt64))
-		}
 		frame, err := t.frames.Next()
 		if err != nil {
-			t.frames = nil
 			return t.endOfFrames(ctx, sealed, err)
 		}
 		if err := t.send(ctx, frame); err != nil {
-			t.frames = nil
 			return false, err
 		}
 		t.offset += int64(len(frame))
