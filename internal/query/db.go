@@ -36,25 +36,25 @@ func statement(name string) string {
 }
 
 const (
-	defaultMemoryMB = 2048
+	defaultMemoryMiB = 2048
 	// DuckDB runs out of memory, and does not spill, with less than this for a thread.
-	threadMemoryMB = 128
+	threadMemoryMiB = 128
 )
 
 // Config says which lake to read, and with what means.
 type Config struct {
 	// Lake is a path or an s3:// URL.
 	Lake string
-	// MemoryMB bounds DuckDB's memory; larger work spills to a temporary folder.
-	MemoryMB int
+	// MemoryMiB bounds DuckDB's memory; larger work spills to a temporary folder.
+	MemoryMiB int
 	// Cache is the folder for copies of an s3:// lake's files.
 	Cache string
 }
 
-// Flags defines --lake, which it requires, --memory-mb and --cache-dir.
+// Flags defines --lake, which it requires, --memory-mib and --cache-dir.
 func (c *Config) Flags(flags *pflag.FlagSet) {
 	flags.StringVar(&c.Lake, "lake", "", "the lake: a path or an s3:// `URL`")
-	flags.IntVar(&c.MemoryMB, "memory-mb", defaultMemoryMB, "memory for a query; larger work spills to TMPDIR")
+	flags.IntVar(&c.MemoryMiB, "memory-mib", defaultMemoryMiB, "memory for a query; larger work spills to TMPDIR")
 	flags.StringVar(&c.Cache, "cache-dir", "", "`folder` for copies of an s3:// lake's files (default: wavelake in the user's cache folder)")
 	_ = cobra.MarkFlagRequired(flags, "lake")
 }
@@ -82,9 +82,9 @@ func Open(ctx context.Context, lakeURL string) (*DB, error) {
 
 // Open opens the lake. It reads no table until a query needs it.
 func (c Config) Open(ctx context.Context) (*DB, error) {
-	memory := cmp.Or(c.MemoryMB, defaultMemoryMB)
-	if memory < threadMemoryMB {
-		return nil, fmt.Errorf("--memory-mb is %d: a query needs at least %d", memory, threadMemoryMB)
+	memory := cmp.Or(c.MemoryMiB, defaultMemoryMiB)
+	if memory < threadMemoryMiB {
+		return nil, fmt.Errorf("--memory-mib is %d: a query needs at least %d", memory, threadMemoryMiB)
 	}
 	scratch, err := os.MkdirTemp("", "wavelake-query-")
 	if err != nil {
@@ -100,14 +100,14 @@ func (c Config) Open(ctx context.Context) (*DB, error) {
 	return db, nil
 }
 
-func (db *DB) connect(ctx context.Context, memoryMB int) error {
+func (db *DB) connect(ctx context.Context, memoryMiB int) error {
 	settings := url.Values{
 		"autoinstall_known_extensions": {"false"},
 		"autoload_known_extensions":    {"false"},
 		"custom_extension_repository":  {filepath.Join(db.scratch, "no-extensions")},
 		"extension_directory":          {filepath.Join(db.scratch, "no-extensions")},
-		"memory_limit":                 {strconv.Itoa(memoryMB) + "MiB"},
-		"threads":                      {strconv.Itoa(min(runtime.GOMAXPROCS(0), memoryMB/threadMemoryMB))},
+		"memory_limit":                 {strconv.Itoa(memoryMiB) + "MiB"},
+		"threads":                      {strconv.Itoa(min(runtime.GOMAXPROCS(0), memoryMiB/threadMemoryMiB))},
 		"temp_directory":               {filepath.Join(db.scratch, "spill")},
 		// A file of instructions is replaced under its name.
 		"enable_external_file_cache": {"false"},

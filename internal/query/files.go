@@ -88,7 +88,7 @@ func (f *files) explain(err error) error {
 	switch {
 	case errors.As(err, &failure) && failure.Type == duckdb.ErrorTypeOutOfMemory:
 		reason, _, _ := strings.Cut(failure.Msg, "\n")
-		return errors.New(reason + "; raise --memory-mb")
+		return errors.New(reason + "; raise --memory-mib")
 	case strings.Contains(err.Error(), f.link):
 		reason, _, _ := strings.Cut(err.Error(), "\n\nLINE ")
 		return errors.New(strings.ReplaceAll(reason, f.link, strings.TrimSuffix(f.url, "/")) + "; 'wavelake verify' checks a lake's files")

@@ -3,6 +3,8 @@ package sink
 import (
 	"cmp"
 	"errors"
+	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -51,13 +53,17 @@ func (c *Config) Flags(flags *pflag.FlagSet) {
 	store.Flag(flags, &c.Lake)
 	flags.DurationVar(&c.FlushInterval, "flush-interval", c.FlushInterval, "commit a stream once it has buffered for this long")
 	flags.Int64Var(&c.FlushBytes, "flush-bytes", c.FlushBytes, "commit a stream once it has buffered this much")
-	flags.Int64Var(&c.MemoryBytes, "memory-bytes", c.MemoryBytes, "buffer at most this much for all streams together")
+	flags.Func("memory-mib", fmt.Sprintf("buffer at most this many `MiB` for all streams together (default %d)", c.MemoryBytes>>20), func(text string) error {
+		mib, err := strconv.ParseUint(text, 10, 32)
+		c.MemoryBytes = int64(mib) << 20
+		return err
+	})
 	flags.DurationVar(&c.OrphanAge, "orphan-age", c.OrphanAge, "give up on another sink's staged files after this long")
 }
 
 func (c Config) check() error {
 	if c.FlushInterval < 0 || c.FlushBytes < 0 || c.MemoryBytes < 0 || c.OrphanAge < 0 {
-		return errors.New("--flush-interval, --flush-bytes, --memory-bytes and --orphan-age cannot be negative")
+		return errors.New("--flush-interval, --flush-bytes, --memory-mib and --orphan-age cannot be negative")
 	}
 	return nil
 }

@@ -89,6 +89,20 @@ func (m *member) route(ctx context.Context, p *partition, record *kgo.Record) er
 		return err
 	}
 	m.commitIfDue(ctx, l)
+	return m.keepPace(ctx, l)
+}
+
+// leastPaceBytes keeps a small FlushBytes from making every record wait for a commit.
+const leastPaceBytes = 8 << 20
+
+// keepPace stops reading while a stream has a full draft behind the one being committed.
+// Reading on from a backlog would fill the whole budget whenever the store is the slower.
+func (m *member) keepPace(ctx context.Context, l *lane) error {
+	for l.busy && int64(l.buffered.bytes) >= max(m.config.FlushBytes, leastPaceBytes) {
+		if err := m.await(ctx); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 

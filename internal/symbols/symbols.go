@@ -25,8 +25,8 @@ var (
 	loadsSQL string
 )
 
-// queryMemoryMB is small because Fill runs in the process of a whole pipeline.
-const queryMemoryMB = 512
+// queryMemoryMiB is small because Fill runs in the process of a whole pipeline.
+const queryMemoryMiB = 512
 
 // NoDisassembler, as [Options.Objdump], leaves out ISA text.
 const NoDisassembler = "none"
@@ -89,7 +89,7 @@ type job struct {
 // missing or unreadable is told of in the report, and is no error. A supplied file
 // that is of no use is an error, which comes with the report of the other work.
 func Fill(ctx context.Context, lakeURL string, options Options) (*Report, error) {
-	return FillLake(ctx, query.Config{Lake: lakeURL, MemoryMB: queryMemoryMB}, options)
+	return FillLake(ctx, query.Config{Lake: lakeURL, MemoryMiB: queryMemoryMiB}, options)
 }
 
 // FillLake is [Fill] with a choice of how the lake is read.

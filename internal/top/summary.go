@@ -14,8 +14,8 @@ var accountsSQL string
 
 const (
 	summaryKernels = 10
-	// summaryMemoryMB is small because a summary runs in the process of a whole pipeline.
-	summaryMemoryMB = 256
+	// summaryMemoryMiB is small because a summary runs in the process of a whole pipeline.
+	summaryMemoryMiB = 256
 )
 
 // Summary is the ledger of a selection, what is amiss in it, and its top kernels.
@@ -31,7 +31,7 @@ type Summary struct {
 // PrintSummary opens a lake and prints the summary of what the filter chooses,
 // such as the streams that a run has just sent.
 func PrintSummary(ctx context.Context, p *render.Printer, lakeURL string, filter query.Filter) error {
-	db, err := query.Config{Lake: lakeURL, MemoryMB: summaryMemoryMB}.Open(ctx)
+	db, err := query.Config{Lake: lakeURL, MemoryMiB: summaryMemoryMiB}.Open(ctx)
 	if err != nil {
 		return err
 	}
