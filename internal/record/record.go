@@ -41,7 +41,7 @@ func (c *Config) Flags(flags *pflag.FlagSet) {
 	for _, name := range []string{"method", "interval", "kernel", "bracket", "dispatch-times", "budget"} {
 		flags.AddFlag(ofCampaigns.Lookup(name))
 	}
-	flags.StringVar(&c.Library, "library", "", "the `path` of "+libraryName+" (default beside this program, or in ../lib)")
+	flags.StringVar(&c.Library, "library", "", "the `path` of "+libraryName+" (default beside this program, or in ../lib or ../capture/build)")
 	flags.BoolVar(&c.SelfCheck, "self-check", false, "check that live capture works on this machine, and print a report to send back")
 }
 

@@ -1,6 +1,7 @@
 package sink
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"runtime"
@@ -78,4 +79,28 @@ func TestOpenStreamsThatOutgrowTheBudgetStayWithinIt(t *testing.T) {
 			t.Fatal("the budget is not kept")
 		}
 	}
+}
+
+func TestAFullDraftBehindACommitStopsTheReading(t *testing.T) {
+	sink := New(Config{}, kafka.Config{}, quiet, prometheus.NewRegistry())
+	m, l := newMember(sink, nil, nil), &lane{buffered: nothing, flying: nothing}
+	stored := make(chan struct{})
+	m.start(t.Context(), l, func() (func() error, error) {
+		<-stored
+		return func() error { return nil }, nil
+	})
+	defer m.jobs.Wait()
+	// Only a call that has to wait notices that this context has ended.
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	full := int(sink.config.FlushBytes)
+	for bytes, waits := range map[int]bool{full - 1: false, full: true} {
+		m.resize(l, bytes)
+		if err := m.keepPace(ended, l); (err != nil) != waits {
+			t.Errorf("with %d bytes buffered: %v", bytes, err)
+		}
+	}
+	close(stored)
+	m.resize(l, full)
+	testenv.Check(t, m.keepPace(t.Context(), l))
 }
