@@ -105,7 +105,8 @@ func (r *Result) keys() []field {
 	case ByInstruction:
 		return slices.Concat([]field{
 			{render.Column{Name: "code_hash", DataOnly: true}, func(row Row) any { return row.Key.CodeHash }},
-			{render.Column{Name: "code_object_offset", Heading: "address", Kind: render.AsHex}, func(row Row) any { return row.Key.Offset }},
+			{render.Column{Name: "code_object_offset", DataOnly: true}, func(row Row) any { return row.Key.Offset }},
+			{render.Column{Heading: "address", Kind: render.AsHex, TableOnly: true}, realAddress},
 			{render.Column{Name: "text", Heading: "instruction", Null: "?"}, func(row Row) any { return known(row.Key.Text) }},
 		}, placeFields)
 	case ByLine:
@@ -150,4 +151,12 @@ func known[T comparable](value T) any {
 		return nil
 	}
 	return value
+}
+
+// realAddress leaves out a made-up address, which is of use only in a join.
+func realAddress(row Row) any {
+	if row.Key.StandIn {
+		return nil
+	}
+	return row.Key.Offset
 }

@@ -67,9 +67,11 @@ type Key struct {
 	// CodeHash and Offset name an instruction, in whichever process it ran.
 	CodeHash string
 	Offset   int64
-	Text     string
-	File     string
-	Line     int
+	// StandIn says that the source had no PCs, so the offset is made up.
+	StandIn bool
+	Text    string
+	File    string
+	Line    int
 	// StallReason is "(issued)" for the samples that did not stall.
 	StallReason string
 	Host, GPU   string

@@ -17,7 +17,8 @@ WITH counted AS (
         {{- if eq .By "line"}}
         {'file': i.file, 'line': i.line} AS key,
         {{- else}}
-        {'code_hash': code_hash, 'offset': code_object_offset, 'text': i.text, 'file': i.file, 'line': i.line} AS key,
+        {'code_hash': code_hash, 'offset': code_object_offset, 'text': i.text, 'file': i.file, 'line': i.line,
+            'stand_in': code_hash IN (SELECT code_hash FROM code_objects WHERE stand_in)} AS key,
         {{- end}}
         coalesce(kernel_name, i.function) AS within
     FROM counted LEFT JOIN instructions i USING (code_hash, code_object_offset)

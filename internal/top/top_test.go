@@ -100,3 +100,14 @@ The data is simulated.
 		t.Errorf("got\n%s\nwant\n%s", out, want)
 	}
 }
+
+func TestAMadeUpAddressIsNotShownToPeople(t *testing.T) {
+	db := querytest.Open(t, querytest.Lake(t, fleet+"; INSERT INTO code_objects (stream_id, code_object_id, code_hash, stand_in) VALUES ('csv', 1, 'h', true);"))
+	result := find(t, db, ByInstruction, 3)
+	if table, _ := printed(t, result, render.FormatTable); strings.Count(table, "0x10") != 1 {
+		t.Errorf("want only the address in code i:\n%s", table)
+	}
+	if data, _ := printed(t, result, render.FormatCSV); !strings.Contains(data, ",260,") {
+		t.Errorf("the CSV lacks an offset to join by:\n%s", data)
+	}
+}
