@@ -15,18 +15,10 @@ func PrintList(out *render.Printer, campaigns []Campaign, now time.Time) error {
 		{Name: "budget", Kind: render.AsCount, Null: "none", Optional: true}, {Name: "kernel", Null: "all", Optional: true},
 	}}
 	for _, c := range campaigns {
-		table.Add(c.Name, c.State(now), c.Selector(), c.Started.Truncate(time.Second), given(c.Until.Truncate(time.Second)),
-			cmp.Or(c.Method, "best"), given(c.Interval), given(c.Budget), given(c.Kernels))
+		table.Add(c.Name, c.State(now), c.Selector(), c.Started.Truncate(time.Second), render.Known(c.Until.Truncate(time.Second)),
+			cmp.Or(c.Method, "best"), render.Known(c.Interval), render.Known(c.Budget), render.Known(c.Kernels))
 	}
 	return out.Table(&table)
-}
-
-func given[T comparable](value T) any {
-	var zero T
-	if value == zero {
-		return nil
-	}
-	return value
 }
 
 // PrintStatus prints a row for each node of a campaign.

@@ -70,12 +70,3 @@ func ShortName(kernel string) string {
 }
 
 func whole(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }
-
-// known gives nil for what is zero, so that it prints as NULL.
-func known[T comparable](value T) any {
-	var zero T
-	if value == zero {
-		return nil
-	}
-	return value
-}

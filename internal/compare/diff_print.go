@@ -161,8 +161,8 @@ func (d *Difference) table(by By, changes []Change) *render.Table {
 		case Gone:
 			b = nil
 		}
-		table.Add(known(string(c.Verdict)), finite(c.Relative), c.Interval(), finite(c.Low), finite(c.High), a, b, unit, c.Impact,
-			c.SamplesA, c.SamplesB, c.SamplesA+c.SamplesB, known(c.Key.File), known(c.Key.Line), c.Key.place(), known(c.Key.State), known(c.Key.Kernel))
+		table.Add(render.Known(string(c.Verdict)), finite(c.Relative), c.Interval(), finite(c.Low), finite(c.High), a, b, unit, c.Impact,
+			c.SamplesA, c.SamplesB, c.SamplesA+c.SamplesB, render.Known(c.Key.File), render.Known(c.Key.Line), c.Key.place(), render.Known(c.Key.State), render.Known(c.Key.Kernel))
 	}
 	return table
 }

@@ -106,8 +106,8 @@ func findingsTable(findings []Finding) *render.Table {
 		for level, number := range f.Part {
 			part[level] = number
 		}
-		table.Add(i+1, cmp.Or(f.PartName(), string(f.Kind)), string(f.Kind), known(f.Host), f.GPU, f.Rank, finite(f.Relative), f.Impact, f.Score, int64(f.Score+0.5), f.Campaign,
-			part[0], part[1], part[2], part[3], known(f.Kernel), known(f.State), f.Detail)
+		table.Add(i+1, cmp.Or(f.PartName(), string(f.Kind)), string(f.Kind), render.Known(f.Host), f.GPU, f.Rank, finite(f.Relative), f.Impact, f.Score, int64(f.Score+0.5), f.Campaign,
+			part[0], part[1], part[2], part[3], render.Known(f.Kernel), render.Known(f.State), f.Detail)
 	}
 	return table
 }

@@ -164,3 +164,12 @@ func (c *Column) show(v any) (text string, number bool) {
 	text, number = spell(v)
 	return Text(text), number
 }
+
+// Known returns value for a table's cell, or nil if it is zero and so unknown.
+func Known[T comparable](value T) any {
+	var zero T
+	if value == zero {
+		return nil
+	}
+	return value
+}

@@ -94,63 +94,54 @@ func (r *Result) states() []field {
 	return []field{
 		{render.Column{Name: "issued", Kind: render.AsPercent, DataOnly: unknown, Optional: true}, func(row Row) any { return row.Issued }},
 		{render.Column{Heading: "main stall", TableOnly: true, DataOnly: !slices.ContainsFunc(r.Rows, func(row Row) bool { return stall(row) != nil })}, stall},
-		{render.Column{Name: "main_stall", DataOnly: true}, func(row Row) any { return known(row.MainStall) }},
+		{render.Column{Name: "main_stall", DataOnly: true}, func(row Row) any { return render.Known(row.MainStall) }},
 		{render.Column{Name: "main_stall_share", DataOnly: true}, func(row Row) any { return row.MainStallShare }},
 	}
 }
 
 func (r *Result) keys() []field {
-	host := field{render.Column{Name: "host", Null: "(unknown)"}, func(row Row) any { return known(row.Key.Host) }}
+	host := field{render.Column{Name: "host", Null: "(unknown)"}, func(row Row) any { return render.Known(row.Key.Host) }}
 	switch kind, labelKey := r.By.split(); kind {
 	case ByInstruction:
 		return slices.Concat([]field{
 			{render.Column{Name: "code_hash", DataOnly: true}, func(row Row) any { return row.Key.CodeHash }},
 			{render.Column{Name: "code_object_offset", DataOnly: true}, func(row Row) any { return row.Key.Offset }},
 			{render.Column{Heading: "address", Kind: render.AsHex, TableOnly: true}, realAddress},
-			{render.Column{Name: "text", Heading: "instruction", Null: "?"}, func(row Row) any { return known(row.Key.Text) }},
+			{render.Column{Name: "text", Heading: "instruction", Null: "?"}, func(row Row) any { return render.Known(row.Key.Text) }},
 		}, placeFields)
 	case ByLine:
 		return placeFields
 	case ByStall:
 		return []field{
-			{render.Column{Name: "stall_reason", Heading: "state", Null: "(not recorded)"}, func(row Row) any { return known(row.Key.StallReason) }},
+			{render.Column{Name: "stall_reason", Heading: "state", Null: "(not recorded)"}, func(row Row) any { return render.Known(row.Key.StallReason) }},
 			{render.Column{Heading: "the wave", TableOnly: true}, func(row Row) any { return render.StallMeaning(row.Key.StallReason) }},
 		}
 	case ByHost:
 		return []field{host}
 	case ByGPU:
-		return []field{host, {render.Column{Name: "gpu", Heading: "GPU", Null: "(unknown)"}, func(row Row) any { return known(row.Key.GPU) }}}
+		return []field{host, {render.Column{Name: "gpu", Heading: "GPU", Null: "(unknown)"}, func(row Row) any { return render.Known(row.Key.GPU) }}}
 	case ByLabel:
-		return []field{{render.Column{Name: "label", Heading: cmp.Or(labelKey, "labels"), Null: "(none)"}, func(row Row) any { return known(row.Key.Label) }}}
+		return []field{{render.Column{Name: "label", Heading: cmp.Or(labelKey, "labels"), Null: "(none)"}, func(row Row) any { return render.Known(row.Key.Label) }}}
 	}
-	return []field{{render.Column{Name: "kernel_name", Heading: "kernel", Null: query.UnknownKernel}, func(row Row) any { return known(row.Key.Kernel) }}}
+	return []field{{render.Column{Name: "kernel_name", Heading: "kernel", Null: query.UnknownKernel}, func(row Row) any { return render.Known(row.Key.Kernel) }}}
 }
 
 var placeFields = []field{
-	{render.Column{Name: "file", DataOnly: true}, func(row Row) any { return known(row.Key.File) }},
-	{render.Column{Name: "line", DataOnly: true}, func(row Row) any { return known(row.Key.Line) }},
+	{render.Column{Name: "file", DataOnly: true}, func(row Row) any { return render.Known(row.Key.File) }},
+	{render.Column{Name: "line", DataOnly: true}, func(row Row) any { return render.Known(row.Key.Line) }},
 	{render.Column{Heading: "line", Kind: render.AsPath, TableOnly: true}, func(row Row) any {
 		if row.Key.File == "" {
 			return "(no line)"
 		}
-		return fmt.Sprintf("%s:%v", path.Base(row.Key.File), cmp.Or(known(row.Key.Line), any("?")))
+		return fmt.Sprintf("%s:%v", path.Base(row.Key.File), cmp.Or(render.Known(row.Key.Line), any("?")))
 	}},
-	{render.Column{Name: "kernel_name", DataOnly: true}, func(row Row) any { return known(row.Within) }},
+	{render.Column{Name: "kernel_name", DataOnly: true}, func(row Row) any { return render.Known(row.Within) }},
 	{render.Column{Heading: "kernel", TableOnly: true}, func(row Row) any {
 		if row.Kernels > 1 {
 			return fmt.Sprintf("%d kernels, most %s", row.Kernels, row.Within)
 		}
 		return cmp.Or(row.Within, query.UnknownKernel)
 	}},
-}
-
-// known gives nil for a zero value, which stands for unknown.
-func known[T comparable](value T) any {
-	var zero T
-	if value == zero {
-		return nil
-	}
-	return value
 }
 
 // realAddress leaves out a made-up address, which is of use only in a join.
