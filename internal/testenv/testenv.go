@@ -2,6 +2,7 @@
 package testenv
 
 import (
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -47,6 +48,15 @@ func Tool(t testing.TB, name string) string {
 		t.Fatalf("this test needs %s; .ci/run installs it: %v", name, err)
 	}
 	return path
+}
+
+// FreeAddress returns a loopback address at which nothing listens now.
+func FreeAddress(t testing.TB) string {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	Check(t, err)
+	defer listener.Close()
+	return listener.Addr().String()
 }
 
 // Long reports whether tests should run at full size.

@@ -12,11 +12,12 @@ import (
 	"testing"
 
 	"github.com/wavelake/wavelake/internal/kafka/kafkatest"
+	"github.com/wavelake/wavelake/internal/testenv"
 )
 
 // startCluster starts an API server with no nodes, and points kubectl and helm at it.
 func startCluster(t *testing.T) {
-	home, etcd, peer, api := t.TempDir(), "http://"+freeAddress(t), "http://"+freeAddress(t), freeAddress(t)
+	home, etcd, peer, api := t.TempDir(), "http://"+testenv.FreeAddress(t), "http://"+testenv.FreeAddress(t), testenv.FreeAddress(t)
 	start(t, tool(t, "etcd", "--data-dir", filepath.Join(home, "etcd"), "--listen-client-urls", etcd, "--advertise-client-urls", etcd,
 		"--listen-peer-urls", peer, "--initial-advertise-peer-urls", peer, "--initial-cluster", "default="+peer), syscall.SIGKILL)
 	certificate, key := kafkatest.Certificate(t)

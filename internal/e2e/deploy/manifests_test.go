@@ -125,7 +125,7 @@ func TestProductionManifestsFillABucketThroughTLSAndSCRAM(t *testing.T) {
 }
 
 func TestTrialManifestsFillALake(t *testing.T) {
-	address := freeAddress(t)
+	address := testenv.FreeAddress(t)
 	n := &node{t: t, volumes: t.TempDir(), addresses: []string{"wavelake-broker:9092", address, ":9092", address}}
 	pods := render(t, trial)
 	_, stop := n.startPods(pods["broker"], pods["sink"], pods["parser-worker"], pods["producer"])

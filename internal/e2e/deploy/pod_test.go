@@ -106,7 +106,7 @@ type node struct {
 
 // command returns a container as a process, and where it serves its probes.
 func (n *node) command(p pod, c container) (cmd *exec.Cmd, served string) {
-	served = freeAddress(n.t)
+	served = testenv.FreeAddress(n.t)
 	replacements := append([]string{"$$", "$", ":9464", served}, n.addresses...)
 	for _, mount := range c.Mounts {
 		replacements = append(replacements, mount.Path, n.volume(p, mount.Name))

@@ -5,7 +5,6 @@ package deploy
 
 import (
 	"errors"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -57,13 +56,6 @@ func start(t *testing.T, cmd *exec.Cmd, signal syscall.Signal) (stop func() (str
 		}
 	})
 	return stop
-}
-
-func freeAddress(t *testing.T) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	testenv.Check(t, err)
-	defer listener.Close()
-	return listener.Addr().String()
 }
 
 func read(t *testing.T, path string) string {

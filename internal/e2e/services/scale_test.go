@@ -8,7 +8,6 @@ import (
 	"io"
 	"iter"
 	"log/slog"
-	"net"
 	"net/http"
 	"os/exec"
 	"path/filepath"
@@ -177,13 +176,6 @@ func interleave(t *testing.T, fleet *sim.Fleet, out chunker.Output, allOpen func
 	return nil
 }
 
-func freeAddress(t *testing.T) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	testenv.Check(t, err)
-	defer listener.Close()
-	return listener.Addr().String()
-}
-
 func get(address, route string) string {
 	response, err := http.Get("http://" + address + route)
 	if err != nil {
@@ -199,7 +191,7 @@ func TestTwoThousandOpenStreamsFitInOneWorkerAndOneSink(t *testing.T) {
 	fleet := simtest.Fleet(t, streams, streams*size(1000, 25_000), 1, func(c *sim.Config) {
 		c.SamplesPerDispatch, c.ChunkSamples = 10, int(size(300, 2000))
 	})
-	config, lake, workerAt, sinkAt := cluster(t), t.TempDir(), freeAddress(t), freeAddress(t)
+	config, lake, workerAt, sinkAt := cluster(t), t.TempDir(), testenv.FreeAddress(t), testenv.FreeAddress(t)
 	services := []*process{
 		start(t, config, "parser-worker", "--metrics-listen", workerAt),
 		start(t, config, "sink", "--lake", lake, "--metrics-listen", sinkAt),

@@ -3,7 +3,6 @@ package storetest
 
 import (
 	"bytes"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -35,7 +34,7 @@ func Open(t testing.TB, url string) store.Store {
 // variables, which child processes inherit, so the test cannot be parallel.
 func MinIO(t testing.TB) string {
 	t.Helper()
-	address, home := freeAddress(t), t.TempDir()
+	address, home := testenv.FreeAddress(t), t.TempDir()
 	server := exec.Command(testenv.Tool(t, "minio"), "server", "--quiet", "--address", address, "--certs-dir", filepath.Join(home, "certs"), filepath.Join(home, "data"))
 	server.Env = append(os.Environ(), "HOME="+home, "MINIO_ROOT_USER="+user, "MINIO_ROOT_PASSWORD="+password,
 		"MINIO_UPDATE=off", "MINIO_BROWSER=off", "MINIO_CALLHOME_ENABLE=off")
@@ -75,13 +74,4 @@ func UseEndpoint(t testing.TB, url string) {
 	} {
 		t.Setenv(name, value)
 	}
-}
-
-func freeAddress(t testing.TB) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer listener.Close()
-	return listener.Addr().String()
 }
