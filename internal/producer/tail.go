@@ -106,12 +106,12 @@ func (t *tail) readSegment(ctx context.Context, sealed bool, room *int64) (finis
 // endOfFrames deals with whatever follows a segment's last whole frame.
 func (t *tail) endOfFrames(ctx context.Context, sealed bool, cause error) (finished bool, err error) {
 	switch {
-	case !sealed && !isDamage(cause) && !errors.Is(cause, io.EOF) && !errors.Is(cause, io.ErrUnexpectedEOF):
-		return false, spoolFault{cause}
-	case !sealed || errors.Is(cause, io.EOF):
+	case errors.Is(cause, io.EOF):
 		return sealed, nil
 	case !isDamage(cause) && !errors.Is(cause, io.ErrUnexpectedEOF):
 		return false, spoolFault{cause}
+	case !sealed:
+		return false, nil
 	}
 	// A torn tail, or no way to find the next frame. The sink counts what this leaves out.
 	for end := t.offset + turnBytes*4; t.offset < end; {
