@@ -3,7 +3,6 @@ package sink
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"strconv"
 	"time"
 
@@ -52,18 +51,26 @@ func (c *Config) Flags(flags *pflag.FlagSet) {
 	*c = c.withDefaults()
 	store.Flag(flags, &c.Lake)
 	flags.DurationVar(&c.FlushInterval, "flush-interval", c.FlushInterval, "commit a stream once it has buffered for this long")
-	flags.Int64Var(&c.FlushBytes, "flush-bytes", c.FlushBytes, "commit a stream once it has buffered this much")
-	flags.Func("memory-mib", fmt.Sprintf("buffer at most this many `MiB` for all streams together (default %d)", c.MemoryBytes>>20), func(text string) error {
-		mib, err := strconv.ParseUint(text, 10, 32)
-		c.MemoryBytes = int64(mib) << 20
-		return err
-	})
+	flags.Var((*mebibytes)(&c.FlushBytes), "flush-mib", "commit a stream once it has buffered this much")
+	flags.Var((*mebibytes)(&c.MemoryBytes), "memory-mib", "buffer at most this much for all streams together")
 	flags.DurationVar(&c.OrphanAge, "orphan-age", c.OrphanAge, "give up on another sink's staged files after this long")
+}
+
+// mebibytes is a count of bytes that a flag gives in MiB.
+type mebibytes int64
+
+func (m *mebibytes) Type() string   { return "int" }
+func (m *mebibytes) String() string { return strconv.FormatInt(int64(*m)>>20, 10) }
+
+func (m *mebibytes) Set(text string) error {
+	mib, err := strconv.ParseUint(text, 10, 32)
+	*m = mebibytes(mib << 20)
+	return err
 }
 
 func (c Config) check() error {
 	if c.FlushInterval < 0 || c.FlushBytes < 0 || c.MemoryBytes < 0 || c.OrphanAge < 0 {
-		return errors.New("--flush-interval, --flush-bytes, --memory-mib and --orphan-age cannot be negative")
+		return errors.New("--flush-interval, --flush-mib, --memory-mib and --orphan-age cannot be negative")
 	}
 	return nil
 }

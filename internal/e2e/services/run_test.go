@@ -98,7 +98,7 @@ func TestRunKilledMidwayAndRunAgainGivesTheLakeOfOneCleanRun(t *testing.T) {
 		return len(files)
 	}
 	for range 2 {
-		before, p := commits(), r.start("--flush-bytes=1000000")
+		before, p := commits(), r.start("--flush-mib=1")
 		for p.running() && commits() == before {
 			time.Sleep(2 * time.Millisecond)
 		}
