@@ -68,12 +68,7 @@ func (c *Commit) Skips(stream *schema.Stream) bool {
 }
 
 // Covers reports whether the lake has the stream up to a position.
-func (c *Commit) Covers(position schema.Totals) bool { return Reaches(c.End, position) }
-
-// Reaches reports whether position a is at or past b in every count.
-func Reaches(a, b schema.Totals) bool {
-	return a.Samples >= b.Samples && a.Dispatches >= b.Dispatches && a.Lost >= b.Lost && a.Implausible >= b.Implausible
-}
+func (c *Commit) Covers(position schema.Totals) bool { return c.End.Reaches(position) }
 
 func commits(id schema.StreamID) series { return series(commitsFolder + "/" + id.String()) }
 

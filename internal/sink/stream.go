@@ -102,7 +102,7 @@ func (s *stream) admit(batch *schema.Batch) error {
 	}
 	// A file can be read again. A missing chunk that held only metadata shows in the sequence alone.
 	expected, counting := s.expected[batch.Attempt]
-	if !lake.Reaches(s.position, batch.Start) || (counting || kept == nil) && batch.Sequence > expected {
+	if !s.position.Reaches(batch.Start) || (counting || kept == nil) && batch.Sequence > expected {
 		return errHole
 	}
 	return nil

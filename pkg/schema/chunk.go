@@ -14,6 +14,11 @@ type Totals struct {
 	Implausible uint64 `json:"implausible"`
 }
 
+// Reaches reports whether t is at or past other in every count.
+func (t *Totals) Reaches(other Totals) bool {
+	return t.Samples >= other.Samples && t.Dispatches >= other.Dispatches && t.Lost >= other.Lost && t.Implausible >= other.Implausible
+}
+
 // MaxPlausibleLost is the largest believable count of samples lost between two
 // buffers: weeks of a busy GPU's output. More is a misread register.
 const MaxPlausibleLost = 1 << 40

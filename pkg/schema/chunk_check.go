@@ -15,7 +15,7 @@ var codeHash = regexp.MustCompile(`^[0-9a-f]{64}$`)
 
 func (h *Header) check() error {
 	from, to := h.Start, h.End
-	if from.Samples > to.Samples || from.Dispatches > to.Dispatches || from.Lost > to.Lost || from.Implausible > to.Implausible {
+	if !to.Reaches(from) {
 		return corrupt("its totals run backwards")
 	}
 	if max(to.Samples, to.Dispatches, to.Implausible, h.Sequence) > maxTotal {

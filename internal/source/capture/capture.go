@@ -92,10 +92,10 @@ func (r *reader) frame(frame []byte) error {
 		at = &place{}
 		r.streams[c.StreamID] = at
 	}
-	if c.Sequence < at.read && reaches(at.totals, c.End) {
+	if c.Sequence < at.read && at.totals.Reaches(c.End) {
 		return nil // a repeat
 	}
-	if at.ended || c.Sequence < at.read || !reaches(c.Start, at.totals) {
+	if at.ended || c.Sequence < at.read || !c.Start.Reaches(at.totals) {
 		return fmt.Errorf("%w: chunk %d of stream %s does not follow the one before it", schema.ErrCorrupt, c.Sequence, c.StreamID)
 	}
 	if c.Stream.Format == "" {
@@ -123,9 +123,4 @@ func stub(from schema.Totals, next *schema.Chunk) *schema.Chunk {
 		StreamID: next.StreamID, Start: from, End: next.Start, Weight: 1, Reset: true,
 		Omitted: schema.Omitted{LostInTransit: next.Start.Samples - from.Samples},
 	}}
-}
-
-// reaches reports whether no count of a is below that of b.
-func reaches(a, b schema.Totals) bool {
-	return a.Samples >= b.Samples && a.Dispatches >= b.Dispatches && a.Lost >= b.Lost && a.Implausible >= b.Implausible
 }
