@@ -13,6 +13,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/wavelake/wavelake/internal/kafka"
+	"github.com/wavelake/wavelake/internal/sleep"
 	"github.com/wavelake/wavelake/internal/spool"
 )
 
@@ -86,10 +87,8 @@ func (n *Node) connect(ctx context.Context) (*kgo.Client, error) {
 		if !errors.Is(err, kafka.ErrUnreachable) {
 			return client, err
 		}
-		select {
-		case <-ctx.Done():
+		if !sleep.For(ctx, time.Second) {
 			return nil, ctx.Err()
-		case <-time.After(time.Second):
 		}
 	}
 }

@@ -14,6 +14,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/wavelake/wavelake/internal/sleep"
 )
 
 const (
@@ -87,7 +89,7 @@ func (g *Group) Run(ctx context.Context, member Member, needed ...Topic) error {
 	defer context.AfterFunc(ctx, func() {
 		if cause := context.Cause(ctx); errors.Is(cause, ErrAbandoned) {
 			g.fail(cause)
-		} else if pause(g.work, DrainTimeout) {
+		} else if sleep.For(g.work, DrainTimeout) {
 			g.fail(fmt.Errorf("could not finish within %v of the signal; the next member of %s will redo the rest", DrainTimeout, g.name))
 		}
 	})()

@@ -16,6 +16,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"golang.org/x/time/rate"
+
+	"github.com/wavelake/wavelake/internal/sleep"
 )
 
 // ErrUnreachable marks a failure to reach Kafka that waiting may cure.
@@ -106,7 +108,7 @@ func (c Config) reach(ctx context.Context, client *kgo.Client) error {
 		if err := c.ping(limited, client); err == nil || failure == nil || limited.Err() == nil {
 			failure = err
 		}
-		if !errors.Is(failure, ErrUnreachable) || !pause(limited, backoff(tries)) {
+		if !errors.Is(failure, ErrUnreachable) || !sleep.For(limited, backoff(tries)) {
 			break
 		}
 	}
@@ -162,16 +164,6 @@ func askAny(ctx context.Context, brokers []*kgo.Broker) error {
 }
 
 func backoff(tries int) time.Duration { return min(50*time.Millisecond<<min(tries, 6), 2*time.Second) }
-
-// pause sleeps, and reports whether ctx outlived it.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
-}
 
 // refused reports whether Kafka gave an answer that asking again will not change.
 func refused(err error) bool {

@@ -10,6 +10,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/wavelake/wavelake/internal/sleep"
 )
 
 // ReadLatest returns the latest value of each key in one partition of a compacted
@@ -36,7 +38,7 @@ func (c Config) Read(ctx context.Context, client *kgo.Client, topic Topic, parti
 			return nil
 		}
 		passing := !refused(err) || errors.Is(err, kerr.OffsetOutOfRange)
-		if !passing || tries == 4 || !pause(ctx, backoff(tries)) {
+		if !passing || tries == 4 || !sleep.For(ctx, backoff(tries)) {
 			return fmt.Errorf("reading partition %d of topic %s: %w", partition, r.topic, err)
 		}
 	}

@@ -14,6 +14,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/wavelake/wavelake/internal/sleep"
 )
 
 // Topic is the last part of a topic's name.
@@ -109,7 +111,7 @@ func (c Config) prepareTopic(ctx context.Context, admin *kadm.Client, topic Topi
 	}
 	// Brokers learn of a new topic a moment after it is made.
 	for tries := 0; ; tries++ {
-		if _, err = describe(ctx, admin, c.Topic(topic)); err == nil || refused(err) || !pause(ctx, backoff(tries)) {
+		if _, err = describe(ctx, admin, c.Topic(topic)); err == nil || refused(err) || !sleep.For(ctx, backoff(tries)) {
 			return err
 		}
 		_ = c.create(ctx, admin, topic) // in case the first request was lost; describe tells

@@ -10,6 +10,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/wavelake/wavelake/internal/sleep"
 )
 
 // ErrTopicGone says that a topic in use no longer exists. A client never takes up
@@ -67,7 +69,7 @@ func (w *topicWatch) run(ctx context.Context, config Config, client *kgo.Client)
 				}
 			}
 		}
-		if misses = missed; !pause(ctx, config.sessionTimeout()/(goneAnswers-1)) {
+		if misses = missed; !sleep.For(ctx, config.sessionTimeout()/(goneAnswers-1)) {
 			return nil
 		}
 	}

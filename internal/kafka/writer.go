@@ -11,6 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/wavelake/wavelake/internal/sleep"
 	"github.com/wavelake/wavelake/pkg/schema"
 )
 
@@ -197,7 +198,7 @@ func (w *Writer) awaitPartition(ctx context.Context, record *kgo.Record) error {
 		if w.client.ForceMetadataRefresh(); tries > 5 {
 			w.link.retrying(fmt.Errorf("topic %s has no partition %d", record.Topic, record.Partition))
 		}
-		if !pause(ctx, backoff(tries)) {
+		if !sleep.For(ctx, backoff(tries)) {
 			return ctx.Err()
 		}
 	}

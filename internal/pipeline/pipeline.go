@@ -15,6 +15,7 @@ import (
 	"github.com/wavelake/wavelake/internal/kafka"
 	"github.com/wavelake/wavelake/internal/producer"
 	"github.com/wavelake/wavelake/internal/sink"
+	"github.com/wavelake/wavelake/internal/sleep"
 	"github.com/wavelake/wavelake/internal/store"
 	"github.com/wavelake/wavelake/internal/worker"
 )
@@ -173,8 +174,8 @@ func (p *pipeline) start(ctx context.Context) error {
 		if unready == nil || time.Since(began) > defaultLimits.patience {
 			return unready
 		}
-		if err := sleep(ctx, 5*time.Millisecond); err != nil {
-			return err
+		if !sleep.For(ctx, 5*time.Millisecond) {
+			return context.Cause(ctx)
 		}
 	}
 }
@@ -190,8 +191,8 @@ func (p *pipeline) drainSink(ctx context.Context) error {
 		if err := p.trim(ctx); err == nil && p.backlog.held(kafka.Decoded, kafka.Code) == 0 {
 			return nil
 		}
-		if err := sleep(ctx, 25*time.Millisecond); err != nil {
-			return err
+		if !sleep.For(ctx, 25*time.Millisecond) {
+			return context.Cause(ctx)
 		}
 	}
 }
@@ -202,20 +203,11 @@ var errStopped = errors.New("stopped before the lake had everything; running it 
 func withGrace(parent, signal context.Context, grace time.Duration) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(parent)
 	forget := context.AfterFunc(signal, func() {
-		_ = sleep(ctx, grace)
+		sleep.For(ctx, grace)
 		cancel(errStopped)
 	})
 	return ctx, func() {
 		forget()
 		cancel(nil)
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-time.After(d):
-		return nil
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 
 	"github.com/wavelake/wavelake/internal/kafka"
+	"github.com/wavelake/wavelake/internal/sleep"
 	"github.com/wavelake/wavelake/internal/worker"
 )
 
@@ -31,7 +32,7 @@ var readers = map[kafka.Topic]string{kafka.Raw: worker.GroupName, kafka.Decoded:
 // tend keeps the topics short, and ends a run that is stuck.
 func (p *pipeline) tend(ctx context.Context) error {
 	var flushed time.Time
-	for well := time.Now(); sleep(ctx, tendInterval) == nil; {
+	for well := time.Now(); sleep.For(ctx, tendInterval); {
 		// One quiet stream's rows keep all later records in Kafka, until they are committed.
 		if p.backlog.held(kafka.Decoded) > p.limits.heldBytes/2 && time.Since(flushed) > checkpointInterval {
 			flushed = time.Now()

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/wavelake/wavelake/internal/shed"
+	"github.com/wavelake/wavelake/internal/sleep"
 	"github.com/wavelake/wavelake/internal/spool"
 	"github.com/wavelake/wavelake/pkg/schema"
 )
@@ -42,7 +43,7 @@ func (p *Producer) keepUnderCap(ctx context.Context, s *spool.Spool) {
 	p.metrics.spoolCap.Set(float64(limit))
 	var known map[segmentKey]*sealedSegment
 	var pause time.Duration
-	for ; ctx.Err() == nil; sleep(ctx, pause) {
+	for ; ctx.Err() == nil; sleep.For(ctx, pause) {
 		var size int64
 		began := time.Now()
 		known, size = p.survey(s, known)

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/wavelake/wavelake/internal/kafka"
+	"github.com/wavelake/wavelake/internal/sleep"
 	"github.com/wavelake/wavelake/internal/spool"
 	"github.com/wavelake/wavelake/pkg/schema"
 )
@@ -128,7 +129,7 @@ func (f *follower) follow(stop, work context.Context) error {
 		}
 		if err := f.Connect(ctx); errors.Is(err, kafka.ErrUnreachable) && stop.Err() == nil {
 			f.log.Error("waiting for Kafka; jobs go on writing to the spool", "error", err)
-			sleep(stop, time.Second)
+			sleep.For(stop, time.Second)
 		} else if err != nil {
 			return err
 		}
@@ -138,7 +139,7 @@ func (f *follower) follow(stop, work context.Context) error {
 		if more, err := f.round(work); err != nil {
 			return err
 		} else if !more {
-			sleep(stop, max(pollInterval, time.Duration(len(f.tails))*pollIntervalPerStream))
+			sleep.For(stop, max(pollInterval, time.Duration(len(f.tails))*pollIntervalPerStream))
 		}
 	}
 	return f.drain(work)
@@ -202,12 +203,5 @@ func (f *follower) discover() {
 		} else if !errors.Is(err, fs.ErrNotExist) {
 			f.passing("cannot open a stream of the spool", err)
 		}
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/wavelake/wavelake/internal/kafka"
+	"github.com/wavelake/wavelake/internal/sleep"
 )
 
 // open returns a partition's state, which it loads before the first record.
@@ -44,10 +45,8 @@ func (w *Worker) awaitCheckpoints(ctx context.Context, number int32) (values map
 		}
 		w.stuck.Store(&err)
 		w.warning("cannot take a partition yet", "partition", number, "error", err)
-		select {
-		case <-ctx.Done():
+		if !sleep.For(ctx, time.Second) {
 			return nil, errors.Join(context.Cause(ctx), err)
-		case <-time.After(time.Second):
 		}
 	}
 }

@@ -24,6 +24,7 @@ import (
 	"github.com/wavelake/wavelake/internal/kafka/kafkatest"
 	"github.com/wavelake/wavelake/internal/lake"
 	"github.com/wavelake/wavelake/internal/sim/simtest"
+	"github.com/wavelake/wavelake/internal/sleep"
 	"github.com/wavelake/wavelake/internal/store"
 	"github.com/wavelake/wavelake/internal/store/storetest"
 	"github.com/wavelake/wavelake/internal/testenv"
@@ -102,7 +103,7 @@ func (r *faultRun) run(t testing.TB) {
 	var reading, striking sync.WaitGroup
 	reading.Go(func() { plain.pollUntilDone(ctx) })
 	reading.Go(func() {
-		for !t.Failed() && pause(ctx, 100*time.Millisecond) {
+		for !t.Failed() && sleep.For(ctx, 100*time.Millisecond) {
 		}
 		cancel()
 	})
@@ -209,7 +210,7 @@ func (r *faultRun) strike(ctx context.Context, lane []fault, random *rand.Rand) 
 	for len(lane) > 0 {
 		for _, i := range random.Perm(len(lane)) {
 			// The calm between faults lets the services get somewhere.
-			if !pause(ctx, upTo(random, 3*r.kafka.SessionTimeout/2)) || r.struck() >= r.faults {
+			if !sleep.For(ctx, upTo(random, 3*r.kafka.SessionTimeout/2)) || r.struck() >= r.faults {
 				return
 			}
 			if lane[i].strike(ctx, random) {
@@ -234,7 +235,7 @@ func (r *faultRun) struck() int {
 }
 
 func (r *faultRun) awaitFaults(ctx context.Context, count int) {
-	for r.struck() < min(count, r.faults) && pause(ctx, 50*time.Millisecond) {
+	for r.struck() < min(count, r.faults) && sleep.For(ctx, 50*time.Millisecond) {
 	}
 }
 
@@ -253,7 +254,7 @@ func awaitEnded(ctx context.Context, s store.Store, ids []schema.StreamID) error
 		head, err := lake.Head(ctx, s, ids[0])
 		if head != nil && head.Ended {
 			ids = ids[1:]
-		} else if !pause(ctx, 100*time.Millisecond) {
+		} else if !sleep.For(ctx, 100*time.Millisecond) {
 			return fmt.Errorf("stream %s never ended; its last commit is %+v: %w", ids[0], head, cmp.Or(err, ctx.Err()))
 		}
 	}

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/wavelake/wavelake/internal/kafka"
+	"github.com/wavelake/wavelake/internal/sleep"
 	"github.com/wavelake/wavelake/internal/store"
 )
 
@@ -69,14 +70,14 @@ func on(services []*service, disturb disturbance) func(context.Context, *rand.Ra
 
 func kill(ctx context.Context, random *rand.Rand, s *service) bool {
 	s.current.kill()
-	pause(ctx, upTo(random, time.Second))
+	sleep.For(ctx, upTo(random, time.Second))
 	s.current = s.start()
 	return true
 }
 
 func terminate(ctx context.Context, random *rand.Rand, s *service) bool {
 	s.judge(s.current.terminate())
-	pause(ctx, upTo(random, 2*time.Second))
+	sleep.For(ctx, upTo(random, 2*time.Second))
 	s.current = s.start()
 	return true
 }
@@ -84,7 +85,7 @@ func terminate(ctx context.Context, random *rand.Rand, s *service) bool {
 // add runs one more of a service for a while.
 func (r *faultRun) add(ctx context.Context, random *rand.Rand, s *service) bool {
 	extra := s.start()
-	pause(ctx, time.Second+upTo(random, r.kafka.SessionTimeout))
+	sleep.For(ctx, time.Second+upTo(random, r.kafka.SessionTimeout))
 	s.judge(extra.terminate())
 	return true
 }
@@ -93,7 +94,7 @@ func (r *faultRun) add(ctx context.Context, random *rand.Rand, s *service) bool 
 func (r *faultRun) freeze(ctx context.Context, random *rand.Rand, s *service) bool {
 	s.current.signal(syscall.SIGSTOP)
 	defer s.current.signal(syscall.SIGCONT)
-	pause(ctx, r.kafka.SessionTimeout+500*time.Millisecond+upTo(random, 2*time.Second))
+	sleep.For(ctx, r.kafka.SessionTimeout+500*time.Millisecond+upTo(random, 2*time.Second))
 	return true
 }
 
@@ -108,7 +109,7 @@ func limit(resource int, to uint64) disturbance {
 			return false
 		}
 		before := len(p.printed())
-		pause(ctx, 3*flushInterval/2)
+		sleep.For(ctx, 3*flushInterval/2)
 		if p.running() {
 			_ = unix.Prlimit(pid, resource, &usual, nil) // It fails only if the sink has just ended.
 		}
@@ -128,14 +129,14 @@ func (r *faultRun) cutOffBroker(ctx context.Context, random *rand.Rand) bool {
 	r.network.down.Store(true)
 	defer r.network.down.Store(false)
 	r.network.hangUp()
-	return pause(ctx, upTo(random, 2*r.kafka.SessionTimeout))
+	return sleep.For(ctx, upTo(random, 2*r.kafka.SessionTimeout))
 }
 
 func (r *faultRun) loseAcknowledgements(ctx context.Context, random *rand.Rand) bool {
 	before := r.network.dropped.Load()
 	r.network.deaf.Store(true)
 	defer r.network.deaf.Store(false)
-	pause(ctx, 200*time.Millisecond+upTo(random, 500*time.Millisecond))
+	sleep.For(ctx, 200*time.Millisecond+upTo(random, 500*time.Millisecond))
 	return r.network.dropped.Load() > before
 }
 
@@ -154,7 +155,7 @@ func (r *faultRun) onStore(touch func(http.ResponseWriter, *http.Request, http.H
 			proxy.fault.Store(&fault)
 			defer proxy.fault.Store(nil)
 		}
-		pause(ctx, flushInterval+upTo(random, flushInterval))
+		sleep.For(ctx, flushInterval+upTo(random, flushInterval))
 		return met.Load()
 	}
 }
@@ -219,7 +220,7 @@ func (r *faultRun) freezeInsideCommit(ctx context.Context, random *rand.Rand) bo
 func (r *faultRun) awaitObject(ctx context.Context, key string) bool {
 	ctx, cancel := context.WithTimeout(ctx, 5*r.kafka.SessionTimeout)
 	defer cancel()
-	for pause(ctx, 100*time.Millisecond) {
+	for sleep.For(ctx, 100*time.Millisecond) {
 		if exists, _ := store.Exists(ctx, r.lake, key); exists {
 			return true
 		}

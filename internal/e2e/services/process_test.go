@@ -15,6 +15,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/wavelake/wavelake/internal/sleep"
 )
 
 // process is one start of a program.
@@ -120,7 +122,7 @@ type service struct {
 func supervise(ctx context.Context, t testing.TB, name string, start func() *process) *service {
 	s := &service{t: t, name: name, start: start, current: start()}
 	go func() {
-		for pause(ctx, 100*time.Millisecond) {
+		for sleep.For(ctx, 100*time.Millisecond) {
 			s.busy.Lock()
 			if ctx.Err() == nil && s.current != nil && !s.current.running() {
 				s.judge(s.current.wait())
@@ -140,16 +142,6 @@ func (s *service) judge(exit error) {
 	last := lastLines(exit.Error(), 1)
 	if !strings.Contains(last, ": cannot reach Kafka") && !strings.HasPrefix(last, "sink: lake ") {
 		s.t.Errorf("%s failed: %v", s.name, exit)
-	}
-}
-
-// pause sleeps, and reports whether ctx outlived it.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
 	}
 }
 

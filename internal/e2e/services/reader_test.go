@@ -18,6 +18,7 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
+	"github.com/wavelake/wavelake/internal/sleep"
 	"github.com/wavelake/wavelake/internal/store"
 	"github.com/wavelake/wavelake/pkg/schema"
 )
@@ -46,7 +47,7 @@ func newReader(t testing.TB, lake store.Store) *reader {
 }
 
 func (r *reader) pollUntilDone(ctx context.Context) {
-	for began := time.Now(); pause(ctx, max(50*time.Millisecond, time.Since(began))); {
+	for began := time.Now(); sleep.For(ctx, max(50*time.Millisecond, time.Since(began))); {
 		began = time.Now()
 		r.poll()
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/wavelake/wavelake/internal/packets"
 	"github.com/wavelake/wavelake/internal/sim"
 	"github.com/wavelake/wavelake/internal/sim/simtest"
+	"github.com/wavelake/wavelake/internal/sleep"
 	"github.com/wavelake/wavelake/internal/spool"
 	"github.com/wavelake/wavelake/internal/testenv"
 	"github.com/wavelake/wavelake/pkg/schema"
@@ -92,7 +93,7 @@ func (p paced) Chunk(chunk *schema.Chunk) error {
 	defer cancel()
 	p.run.awaitFaults(ctx, due)
 	if p.run.struck() < p.run.faults {
-		pause(p.ctx, chunkInterval)
+		sleep.For(p.ctx, chunkInterval)
 	}
 	return p.Output.Chunk(chunk)
 }
@@ -134,7 +135,7 @@ func (w *workload) play(ctx context.Context, r *faultRun) {
 func (r *faultRun) importUntilDone(ctx context.Context, folder string, random *rand.Rand) {
 	for importer := (&service{t: r.t, name: "an import"}); ctx.Err() == nil; {
 		p := r.launch("producer", nil, folder)
-		if random.IntN(2) == 0 && pause(ctx, upTo(random, 300*time.Millisecond)) && p.running() {
+		if random.IntN(2) == 0 && sleep.For(ctx, upTo(random, 300*time.Millisecond)) && p.running() {
 			p.kill()
 			r.note("kill -9 an import", 0)
 			continue
