@@ -110,6 +110,11 @@ void ChunkWriter::add_samples(std::string_view records) {
   }
 }
 
+void ChunkWriter::add_filtered(uint64_t samples) {
+  filtered_ += samples;
+  end_.samples += samples;
+}
+
 void ChunkWriter::add_shed(uint64_t samples) {
   shed_ += samples;
   end_.samples += samples;
@@ -155,7 +160,7 @@ void ChunkWriter::emit(std::string_view tail, bool last) {
   }
   ++sequence_;
   start_ = end_;
-  shed_ = 0;
+  filtered_ = shed_ = 0;
   reset_ = false;
   clear();
 }
@@ -168,10 +173,10 @@ bool ChunkWriter::write(std::string_view tail, bool last) {
     StreamId id{};
     uint64_t attempt = 0, sequence = 0;
     Totals start{}, end{};
-    uint64_t shed = 0, quarantined = 0, lost_in_transit = 0;
+    uint64_t filtered = 0, shed = 0, quarantined = 0, lost_in_transit = 0;
     uint32_t stream_size = 0, meta_size = 0, rows_size = 0, kept_size = 0;
   } header;
-  static_assert(sizeof header == 160);
+  static_assert(sizeof header == 168);
 
   std::string meta;
   if (!unloads_.empty() || !codes_.empty() || !kernels_.empty()) {
@@ -186,6 +191,7 @@ bool ChunkWriter::write(std::string_view tail, bool last) {
   header.sequence = sequence_;
   header.start = start_;
   header.end = end_;
+  header.filtered = filtered_;
   header.shed = shed_;
   header.stream_size = description_.size();
   header.meta_size = meta.size();

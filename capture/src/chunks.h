@@ -18,6 +18,8 @@ class ChunkWriter {
   void add_claim(const Slot& slot, uint64_t dispatch_id, uint32_t kernel_id);
   void add_row(const Launch& launch, uint32_t kernel_id);
   void add_samples(std::string_view records);
+  // Counts samples that the kernel pattern left out.
+  void add_filtered(uint64_t samples);
   void add_shed(uint64_t samples);
   void add_lost(uint64_t samples, uint64_t implausible_reports);
   // Says that claims, loads and so many rows were dropped at this point.
@@ -55,6 +57,7 @@ class ChunkWriter {
   uint64_t sequence_ = 0;
   Totals start_{};
   Totals end_{};
+  uint64_t filtered_ = 0;
   uint64_t shed_ = 0;
   bool reset_ = false;
   bool undescribed_ = true;

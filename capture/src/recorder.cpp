@@ -92,15 +92,21 @@ const Recorder::Use& Recorder::use_of(uint64_t kernel_object) {
 }
 
 void Recorder::record(Buffer& buffer) {
-  size_t size = 0;
-  if (spool_.room() == Room::kSamples) size = stream_->control.pattern ? keep_matching(buffer) : buffer.size;
-  const std::string_view records(buffer.bytes.get(), size);
-  chunks_.add_shed((buffer.size - size) / kRecordSize);
-  for (size_t at = 0; at < size; at += kPieceSize) {
+  if (spool_.room() == Room::kSamples) {
+    const size_t size = stream_->control.pattern ? keep_matching(buffer) : buffer.size;
+    chunks_.add_filtered((buffer.size - size) / kRecordSize);
+    write_samples({buffer.bytes.get(), size});
+  } else {
+    chunks_.add_shed(buffer.size / kRecordSize);
+  }
+  stream_->journal.recycle(std::move(buffer));
+}
+
+void Recorder::write_samples(std::string_view records) {
+  for (size_t at = 0; at < records.size(); at += kPieceSize) {
     chunks_.add_samples(records.substr(at, kPieceSize));
     send_sampled_code(records.substr(at, kPieceSize));
   }
-  stream_->journal.recycle(std::move(buffer));
 }
 
 // Moves the samples of matching kernels to the front, and returns their size.

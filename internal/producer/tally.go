@@ -17,12 +17,13 @@ type Tally struct {
 }
 
 func tallyOf(chunk *schema.Chunk) Tally {
-	t := Tally{Sent: uint64(packets.CountSamples(chunk.Packets)), Shed: chunk.Omitted.Shed, Quarantined: chunk.Omitted.Quarantined}
+	omitted := chunk.Omitted
+	t := Tally{Sent: uint64(packets.CountSamples(chunk.Packets)), Thinned: omitted.Filtered, Shed: omitted.Shed, Quarantined: omitted.Quarantined}
 	if lost := chunk.End.Lost - chunk.Start.Lost; lost <= schema.MaxPlausibleLost {
 		t.LostOnDevice = lost
 	}
 	if chunk.Weight > 1 {
-		t.Thinned = chunk.End.Samples - chunk.Start.Samples - chunk.Omitted.Sum() - t.Sent
+		t.Thinned += chunk.Present() - t.Sent
 	}
 	if chunk.Sequence == 0 {
 		t.Streams = 1

@@ -192,17 +192,32 @@ func TestACampaignEndsOnTimeWithNoProducer(t *testing.T) {
 	}
 }
 
-func TestAKernelPatternKeepsItsSamplesAndCountsTheRestAsShed(t *testing.T) {
+func TestAKernelPatternKeepsItsSamplesAndLosesNone(t *testing.T) {
 	n := newNode(t, "", spool.Control{Campaign: "trial", Kernels: `^(gemm|copy)_[0-9]+\(float\*\)$`})
 	truth := n.run("laps=20")
 	stored := n.lake()
 	for gpu, got := range stored.audits(2) {
 		got.accounted(t, truth[gpu])
 		equal(t, "stored", got.Stored, truth[gpu].Gemm+truth[gpu].Copy)
+		equal(t, "shed", got.Shed, 0)
 		equal(t, "dispatches", got.Dispatches, got.Stored/8)
 		equal(t, "unattributed", got.Unattributed, 0)
 	}
+	equal(t, "weights", stored.text("weight", "samples"), "1")
 	equal(t, "label", stored.text("labels['kernel_pattern']", "streams"), `^(gemm|copy)_[0-9]+\(float\*\)$`)
+}
+
+func TestABudgetWeighsOnlyTheKernelsThatAPatternKeeps(t *testing.T) {
+	n := newNode(t, "", spool.Control{Campaign: "trial", Kernels: `^gemm_`, Budget: 150_000})
+	truth := n.run("laps=20")
+	stored := n.lake()
+	for gpu, got := range stored.audits(2) {
+		got.accounted(t, truth[gpu])
+		equal(t, "shed", got.Shed, 0)
+		if want := truth[gpu].Gemm; got.Stored >= want || got.Weight < want*9/10 || got.Weight > want*11/10 {
+			t.Errorf("%d samples of weight %d stand for %d", got.Stored, got.Weight, want)
+		}
+	}
 }
 
 func TestABracketSamplesOnlyAroundMatchingDispatches(t *testing.T) {

@@ -20,17 +20,18 @@ var auditSQL string
 
 // audit is a row of testdata/audit.sql.
 type audit struct {
-	Stored, Invalid, Lost, Shed, Other, Unattributed, Unresolved int64
-	Dispatches, DispatchesLost, Implausible                      int64
-	Rows, InTime, Wrong                                          int64
-	Ended                                                        bool
+	Stored, Invalid, Lost, Shed, Thinned, Other int64
+	Unattributed, Unresolved                    int64
+	Dispatches, DispatchesLost, Implausible     int64
+	Rows, Weight, InTime, Wrong                 int64
+	Ended                                       bool
 }
 
 // perfect is the audit of a stream that has everything the GPU did.
 func (g gpuTruth) perfect() audit {
 	stored := g.ofKernels() + g.Own
 	return audit{
-		Stored: stored, Rows: stored, Invalid: g.Invalid, Lost: g.Lost,
+		Stored: stored, Rows: stored, Weight: stored, Invalid: g.Invalid, Lost: g.Lost,
 		Unattributed: g.Own, Unresolved: g.Own, Dispatches: g.Dispatches, Ended: true,
 	}
 }
@@ -38,11 +39,11 @@ func (g gpuTruth) perfect() audit {
 // accounted checks what must hold under any pressure.
 func (a audit) accounted(t *testing.T, truth gpuTruth) {
 	t.Helper()
-	equal(t, "records in the ledger", a.Stored+a.Invalid+a.Shed, truth.records())
+	equal(t, "records in the ledger", a.Stored+a.Invalid+a.Shed+a.Thinned, truth.records())
 	equal(t, "lost on the device", a.Lost, truth.Lost)
 	equal(t, "rows", a.Rows, a.Stored)
 	equal(t, "samples on the wrong dispatch or instruction", a.Wrong, 0)
-	equal(t, "thinned, quarantined or lost in transit", a.Other, 0)
+	equal(t, "quarantined or lost in transit", a.Other, 0)
 	equal(t, "ended", a.Ended, true)
 }
 

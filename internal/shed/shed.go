@@ -17,7 +17,7 @@ import (
 func Samples(chunk *schema.Chunk) *schema.Chunk {
 	stub := &schema.Chunk{Header: chunk.Header, Stream: chunk.Stream, Meta: chunk.Meta, Dispatches: chunk.Dispatches}
 	stub.Weight = 1
-	stub.Omitted.Shed += present(chunk.Header)
+	stub.Omitted.Shed += chunk.Present()
 	// A bad packet may hide dispatches, and then no slot can be trusted.
 	if !packets.WellFormed(chunk.Packets) {
 		stub.Reset = true
@@ -44,11 +44,9 @@ func Dispatches(chunk *schema.Chunk) *schema.Chunk {
 func Quarantined(header schema.Header, stream schema.Stream) *schema.Chunk {
 	stub := &schema.Chunk{Header: header, Stream: stream}
 	stub.Weight, stub.Reset = 1, true
-	stub.Omitted.Quarantined += present(header)
+	stub.Omitted.Quarantined += header.Present()
 	return stub
 }
-
-func present(h schema.Header) uint64 { return h.End.Samples - h.Start.Samples - h.Omitted.Sum() }
 
 // Thin returns the chunk with one sample, drawn at random, from each run of weight
 // samples of the stream. A fixed stride would fall in step with the order in which

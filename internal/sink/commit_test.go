@@ -212,6 +212,17 @@ func TestARestartThatThinsOrShedsDifferentlyCountsEachRecordOnce(t *testing.T) {
 	}
 }
 
+func TestSamplesOutsideAKernelPatternAreThinnedAndNotLost(t *testing.T) {
+	batch := sinktest.NewSource("a", 100).Batch(2, 0, 30, 100)
+	batch.Start, batch.Omitted = schema.Totals{}, schema.Omitted{Filtered: 25, Shed: 5}
+	for position := uint64(0); position <= 30; position++ {
+		got := shareOf(batch, sinktest.TotalsAt(position)).counts
+		if got.Thinned != beyond(position, 25) || got.Shed != min(5, 30-position) || got.After(sinktest.TotalsAt(position)) != batch.End {
+			t.Fatalf("from %d: %+v", position, got)
+		}
+	}
+}
+
 func TestRepeatedDescriptionsRepeatNoRowAfterATakeover(t *testing.T) {
 	s, source := storetest.Memory(), sinktest.NewSource("a", 200)
 	var told schema.Meta

@@ -50,7 +50,7 @@ func (m *member) take(ctx context.Context, l *lane, record *kgo.Record) error {
 		}
 		l.stalled = header.Attempt + 1
 	default:
-		header.Omitted.Quarantined += header.End.Samples - header.Start.Samples - header.Omitted.Sum()
+		header.Omitted.Quarantined += header.Present()
 		return m.apply(l, record, &schema.Batch{Header: header})
 	}
 	return nil
@@ -110,7 +110,7 @@ func checkSpan(h schema.Header) error {
 		return fmt.Errorf("%w: its totals run backwards", schema.ErrCorrupt)
 	case max(to.Samples, to.Dispatches, to.Implausible) > math.MaxInt64/4 || to.Lost > math.MaxInt64:
 		return fmt.Errorf("%w: its totals are beyond any real stream's", schema.ErrCorrupt)
-	case max(omitted.Shed, omitted.Quarantined, omitted.LostInTransit) > span || omitted.Sum() > span:
+	case max(omitted.Filtered, omitted.Shed, omitted.Quarantined, omitted.LostInTransit) > span || omitted.Sum() > span:
 		return fmt.Errorf("%w: it omits more than the %d samples it covers", schema.ErrCorrupt, span)
 	}
 	return nil
@@ -125,8 +125,7 @@ func checkBatch(batch *schema.Batch, id schema.StreamID) error {
 	if err := schema.CheckCampaign(cmp.Or(batch.Stream.Campaign, schema.DefaultCampaign)); err != nil {
 		return err
 	}
-	next := batch.Start.Samples
-	room := batch.End.Samples - next - batch.Omitted.Sum()
+	next, room := batch.Start.Samples, batch.Present()
 	if batch.StreamID != id || max(batch.Thinned, batch.Invalid) > room || batch.Thinned+batch.Invalid+uint64(batch.Samples.Len()) != room {
 		return fmt.Errorf("%w: its rows and counts do not match its span", schema.ErrCorrupt)
 	}

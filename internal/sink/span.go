@@ -39,6 +39,7 @@ func shareOf(batch *schema.Batch, position schema.Totals) (s share) {
 		counted -= old
 		return count - old
 	}
+	c.Thinned = rest(batch.Omitted.Filtered)
 	c.Shed = rest(batch.Omitted.Shed)
 	c.Quarantined = rest(batch.Omitted.Quarantined)
 	c.LostInTransit = rest(batch.Omitted.LostInTransit) + beyond(position.Samples, batch.Start.Samples)
@@ -47,7 +48,7 @@ func shareOf(batch *schema.Batch, position schema.Totals) (s share) {
 	if mixed := rest(batch.Invalid + batch.Thinned); mixed > 0 {
 		high, low := bits.Mul64(mixed, batch.Invalid)
 		c.Invalid, _ = bits.Div64(high, low, batch.Invalid+batch.Thinned)
-		c.Thinned = mixed - c.Invalid
+		c.Thinned += mixed - c.Invalid
 	}
 	return s
 }

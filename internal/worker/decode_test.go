@@ -78,8 +78,8 @@ func TestANewerChunkIsAHoleInAFileAndQuarantinedInASpool(t *testing.T) {
 		stamp := func(c *schema.Chunk) { c.Attempt, packed = attempt, len(planes.Append(nil, c.Packets)) }
 		first, newer := h.edit(t, 0, stamp), h.edit(t, 1, stamp)
 		newer[len(newer)-packed]++ // the version of its packed records
-		binary.LittleEndian.PutUint32(newer[16:], crc32.Checksum(newer[160:], table))
-		binary.LittleEndian.PutUint32(newer[12:], crc32.Checksum(slices.Concat(newer[:12], newer[16:160]), table))
+		binary.LittleEndian.PutUint32(newer[16:], crc32.Checksum(newer[168:], table))
+		binary.LittleEndian.PutUint32(newer[12:], crc32.Checksum(slices.Concat(newer[:12], newer[16:168]), table))
 		if batches, damage := feed(t, new(stream), first, newer); len(batches) != want || !errors.Is(damage, schema.ErrNewerVersion) {
 			t.Errorf("attempt %d gave %d batches, want %d: %v", attempt, len(batches), want, damage)
 		}

@@ -35,13 +35,16 @@ func (t *Totals) AddLost(count uint64) {
 // Omitted counts sample records that a chunk covers and does not hold. They
 // come first in its span.
 type Omitted struct {
+	// Filtered were left out on purpose, as not of the kernels that a campaign wants.
+	// They are no loss, and no weight stands for them. The ledger counts them as thinned.
+	Filtered      uint64 `json:"filtered"`
 	Shed          uint64 `json:"shed"`
 	Quarantined   uint64 `json:"quarantined"`
 	LostInTransit uint64 `json:"lost_in_transit"`
 }
 
-// Sum returns all three counts together.
-func (o Omitted) Sum() uint64 { return o.Shed + o.Quarantined + o.LostInTransit }
+// Sum returns all the counts together.
+func (o Omitted) Sum() uint64 { return o.Filtered + o.Shed + o.Quarantined + o.LostInTransit }
 
 // Header places a chunk, and the batch decoded from it, in its stream.
 type Header struct {
@@ -62,6 +65,9 @@ type Header struct {
 	// Last says that the stream ends with this chunk.
 	Last bool `json:"last"`
 }
+
+// Present returns the number of sample records in the span that are not omitted.
+func (h *Header) Present() uint64 { return h.End.Samples - h.Start.Samples - h.Omitted.Sum() }
 
 // Chunk is a numbered piece of a stream: one record of the raw topic, and one
 // frame of a capture or spool file.

@@ -22,7 +22,7 @@ func (h *Header) check() error {
 		return corrupt("its totals are beyond any real stream's")
 	}
 	span, o := to.Samples-from.Samples, h.Omitted
-	if max(o.Shed, o.Quarantined, o.LostInTransit) > span || o.Sum() > span {
+	if max(o.Filtered, o.Shed, o.Quarantined, o.LostInTransit) > span || o.Sum() > span {
 		return corrupt("it omits more than the %d samples it covers", span)
 	}
 	if h.Weight == 0 {
@@ -42,7 +42,7 @@ func (c *Chunk) check(streamSize, metaSize int) error {
 	if cost := ChunkCost(held, len(c.Packets)/pcs.RecordSize-held, len(c.Dispatches), metaSize); cost > MaxChunkCost {
 		return fmt.Errorf("%w: it may decode to %d bytes, and the limit is %d", ErrTooLarge, cost, MaxChunkCost)
 	}
-	room := c.End.Samples - c.Start.Samples - c.Omitted.Sum()
+	room := c.Present()
 	if len(c.Packets)%pcs.RecordSize != 0 || uint64(held) > room || uint64(len(c.Dispatches)) > c.End.Dispatches-c.Start.Dispatches {
 		return corrupt("it holds more than its totals cover")
 	}

@@ -14,8 +14,8 @@ import (
 
 // The layout is drawn in docs/formats.md.
 const (
-	chunkHeaderSize = 160
-	sectionSizesAt  = 144
+	chunkHeaderSize = 168
+	sectionSizesAt  = 152
 	dispatchSize    = 64
 
 	flagLast   = 1 << 0
@@ -34,12 +34,12 @@ const (
 )
 
 // counters lists the header's 64-bit words, in their order from byte 40.
-func (h *Header) counters() [13]*uint64 {
+func (h *Header) counters() [14]*uint64 {
 	return [...]*uint64{
 		&h.Attempt, &h.Sequence,
 		&h.Start.Samples, &h.Start.Dispatches, &h.Start.Lost, &h.Start.Implausible,
 		&h.End.Samples, &h.End.Dispatches, &h.End.Lost, &h.End.Implausible,
-		&h.Omitted.Shed, &h.Omitted.Quarantined, &h.Omitted.LostInTransit,
+		&h.Omitted.Filtered, &h.Omitted.Shed, &h.Omitted.Quarantined, &h.Omitted.LostInTransit,
 	}
 }
 

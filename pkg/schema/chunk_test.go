@@ -28,8 +28,8 @@ func fullChunk() *schema.Chunk {
 	return &schema.Chunk{
 		Header: schema.Header{
 			StreamID: schema.NewStreamID("golden"), Attempt: 1 << 63, Sequence: 5, Weight: 4, Reset: true, Last: true,
-			Start: schema.Totals{Samples: 10, Dispatches: 1, Lost: 2, Implausible: 3}, End: schema.Totals{Samples: 24, Dispatches: 3, Lost: 9, Implausible: 4},
-			Omitted: schema.Omitted{Shed: 1, Quarantined: 2, LostInTransit: 3},
+			Start: schema.Totals{Samples: 10, Dispatches: 1, Lost: 2, Implausible: 3}, End: schema.Totals{Samples: 28, Dispatches: 3, Lost: 9, Implausible: 4},
+			Omitted: schema.Omitted{Filtered: 4, Shed: 1, Quarantined: 2, LostInTransit: 3},
 		},
 		Stream: schema.Stream{
 			Campaign: "golden", Source: schema.SourceSimulated, Format: "capture", Run: "r", Host: "node", PID: 42, Rank: new(int64(0)), Job: "j",
@@ -144,7 +144,8 @@ func TestImpossibleChunksAreRefused(t *testing.T) {
 	}{
 		"totals run backwards":     {func(c *schema.Chunk) { c.End.Lost = 0 }, schema.ErrCorrupt},
 		"omitted wraps around":     {func(c *schema.Chunk) { c.Omitted.Shed = math.MaxUint64 }, schema.ErrCorrupt},
-		"more samples than span":   {func(c *schema.Chunk) { c.End.Samples = 17 }, schema.ErrCorrupt},
+		"filtered wraps around":    {func(c *schema.Chunk) { c.Omitted.Filtered = math.MaxUint64 }, schema.ErrCorrupt},
+		"more samples than span":   {func(c *schema.Chunk) { c.End.Samples = 21 }, schema.ErrCorrupt},
 		"more rows than span":      {func(c *schema.Chunk) { c.End.Dispatches = 1 }, schema.ErrCorrupt},
 		"kept out of order":        {func(c *schema.Chunk) { c.Kept = []uint32{1, 1} }, schema.ErrCorrupt},
 		"kept past the span":       {func(c *schema.Chunk) { c.Kept = []uint32{1, 8} }, schema.ErrCorrupt},

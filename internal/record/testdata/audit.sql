@@ -2,7 +2,8 @@
 WITH counted AS (
     SELECT
         stream_id, sum(stored) AS stored, sum(invalid) AS invalid, sum(lost_on_device) AS lost, sum(shed) AS shed,
-        sum(thinned + quarantined + lost_in_transit) AS other, sum(unattributed) AS unattributed, sum(unresolved) AS unresolved,
+        sum(thinned) AS thinned, sum(quarantined + lost_in_transit) AS other,
+        sum(unattributed) AS unattributed, sum(unresolved) AS unresolved,
         sum(dispatches) AS dispatches, sum(dispatches_lost) AS dispatches_lost, sum(implausible_reports) AS implausible,
         bool_or(ended) AS ended
     FROM ledger
@@ -11,7 +12,7 @@ WITH counted AS (
 
 judged AS (
     SELECT
-        s.stream_id,
+        s.stream_id, s.weight,
         CASE
             WHEN s.workgroup_x = 0 THEN s.dispatch_id IS NULL AND s.code_object_id IS NULL
             ELSE s.code_object_offset = s.workgroup_y AND c.uri LIKE '%&variant=' || s.workgroup_z
@@ -29,7 +30,7 @@ judged AS (
 
 verdicts AS (
     SELECT
-        stream_id, count(*) AS rows, count(*) FILTER (in_time) AS in_time,
+        stream_id, count(*) AS rows, sum(weight) AS weight, count(*) FILTER (in_time) AS in_time,
         count(*) FILTER ((right_instruction AND right_dispatch) IS NOT TRUE) AS wrong
     FROM judged
     GROUP BY stream_id
