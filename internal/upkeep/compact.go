@@ -22,9 +22,9 @@ import (
 )
 
 const (
-	defaultTargetBytes = 100 << 20
+	defaultTargetMiB = 100
 	// S3 writes and copies up to 5 GiB in one request, and a merged file can be over twice the target.
-	maxTargetBytes = 2 << 30
+	maxTargetMiB = 2048
 	// maxTrayFiles bounds DuckDB's memory, which grows with the footers it has open.
 	maxTrayFiles = 1000
 )
@@ -34,29 +34,32 @@ type Compaction struct {
 	Scope
 	// OpenDays lets it touch today's files too, at which plain readers may be looking.
 	OpenDays bool
-	// TargetBytes is the size from which a file is large enough. If 0, it is 100 MiB.
-	TargetBytes int64
+	// TargetMiB is the size from which a file is large enough; 0 is the default.
+	TargetMiB int64
+
+	// targetBytes lets a test set a target below 1 MiB.
+	targetBytes int64
 }
 
 // Flags binds c to its flags.
 func (c *Compaction) Flags(flags *pflag.FlagSet) {
 	c.flags(flags)
 	flags.BoolVar(&c.OpenDays, "open-days", false, "merge today's files too, not only those of days that have ended in UTC")
-	flags.Int64Var(&c.TargetBytes, "target-bytes", defaultTargetBytes, "merge into files of at least this size")
+	flags.Int64Var(&c.TargetMiB, "target-mib", defaultTargetMiB, "merge into files of at least this size")
 }
 
 // Run merges until no folder has two small files. It returns what it merged, even
 // with an error. A damaged file is left as it is, and is an error once the rest is done.
 func (c *Compaction) Run(ctx context.Context, s store.Store) (Changes, error) {
-	if c.TargetBytes < 0 || c.TargetBytes > maxTargetBytes {
-		return nil, fmt.Errorf("--target-bytes %d: want up to %d", c.TargetBytes, maxTargetBytes)
+	if c.TargetMiB < 0 || c.TargetMiB > maxTargetMiB {
+		return nil, fmt.Errorf("--target-mib %d: want 1 to %d", c.TargetMiB, maxTargetMiB)
 	}
 	w, err := openWorkshop(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer w.close()
-	m := &merger{workshop: w, store: s, target: cmp.Or(c.TargetBytes, defaultTargetBytes), dryRun: c.DryRun, damaged: map[string]error{}}
+	m := &merger{workshop: w, store: s, target: c.target(), dryRun: c.DryRun, damaged: map[string]error{}}
 	before := daysAgo(0)
 	if c.OpenDays {
 		before = "any day" // which sorts after every date
@@ -73,6 +76,10 @@ func (c *Compaction) Run(ctx context.Context, s store.Store) (Changes, error) {
 		}
 	}
 	return m.done, m.conclude(ctx)
+}
+
+func (c *Compaction) target() int64 {
+	return cmp.Or(c.targetBytes, c.TargetMiB<<20, defaultTargetMiB<<20)
 }
 
 // Print prints what Run returned.

@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/spf13/pflag"
+
 	"github.com/wavelake/wavelake/internal/lake"
 	"github.com/wavelake/wavelake/internal/sink/sinktest"
 	"github.com/wavelake/wavelake/internal/store"
@@ -94,7 +96,7 @@ func testRacingCompactors(t *testing.T, url string) {
 	var group sync.WaitGroup
 	for _, target := range []int64{0, 0, 20_000} {
 		group.Go(func() {
-			if _, err := (&Compaction{Scope: atOnce, TargetBytes: target}).Run(t.Context(), s); err != nil {
+			if _, err := (&Compaction{Scope: atOnce, targetBytes: target}).Run(t.Context(), s); err != nil {
 				t.Error(err)
 			}
 		})
@@ -202,12 +204,25 @@ func TestMergedFilesReachTheTargetSize(t *testing.T) {
 	url, source := t.TempDir(), sinktest.NewSource("a", 30_000)
 	fill(t, url, source.Cut(1, 1500)...)
 	s := storetest.Open(t, url)
-	compact(t, s, Compaction{TargetBytes: target})
+	compact(t, s, Compaction{targetBytes: target})
 	files := list(t, s, "samples")
 	if small := slices.DeleteFunc(slices.Clone(files), func(f store.Object) bool { return f.Size >= target }); len(small) > 1 || len(files) < 2 {
 		t.Errorf("samples has %v", files)
 	}
 	sinktest.CheckWhole(t, s, source)
+}
+
+func TestTheTargetIsGivenInMiB(t *testing.T) {
+	var c Compaction
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	c.Flags(flags)
+	if err := flags.Set("target-mib", "3"); err != nil || c.target() != 3<<20 {
+		t.Errorf("the target is %d bytes: %v", c.target(), err)
+	}
+	c.TargetMiB = 100 << 20
+	if _, err := c.Run(t.Context(), nil); err == nil || !strings.Contains(err.Error(), "--target-mib") {
+		t.Errorf("a target in bytes gave %v", err)
+	}
 }
 
 func TestAZombieCannotBringBackACompactedFile(t *testing.T) {
