@@ -3,7 +3,6 @@ package upkeep
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"path"
 	"time"
@@ -11,7 +10,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/wavelake/wavelake/internal/lake"
-	"github.com/wavelake/wavelake/internal/render"
 	"github.com/wavelake/wavelake/internal/store"
 	"github.com/wavelake/wavelake/pkg/schema"
 )
@@ -120,54 +118,3 @@ var errOvertaken = errors.New("another compaction or expiry changed the lake")
 
 // daysAgo returns a date in UTC.
 func daysAgo(days int) string { return time.Now().UTC().AddDate(0, 0, -days).Format(time.DateOnly) }
-
-// Change is one rewrite, done or planned.
-type Change struct {
-	Table string
-	lake.Partition
-	// Files and Bytes are what it removes.
-	Files, Bytes int64
-	// MergedBytes is the size of the file that it adds, or 0.
-	MergedBytes int64
-}
-
-func (f *folder) change(files []store.Object) (change Change, keys []string) {
-	change = Change{Table: f.table, Partition: f.Partition, Files: int64(len(files))}
-	for _, file := range files {
-		change.Bytes += file.Size
-		keys = append(keys, file.Key)
-	}
-	return change, keys
-}
-
-// Changes lists rewrites in their order.
-type Changes []Change
-
-func (c Changes) sum() string {
-	var files, bytes int64
-	for _, change := range c {
-		files, bytes = files+change.Files, bytes+change.Bytes
-	}
-	return fmt.Sprintf("%s (%s)", render.Counted(files, "file"), render.Counted(bytes, "byte"))
-}
-
-func (c Changes) print(p *render.Printer, note string) error {
-	table := &render.Table{Columns: []render.Column{
-		{Name: "table"}, {Name: "campaign"}, {Name: "date"}, {Name: "files", Kind: render.AsCount}, {Name: "bytes", Kind: render.AsCount},
-		{Name: "merged_bytes", Kind: render.AsCount, DataOnly: len(c) == 0 || c[0].MergedBytes == 0},
-	}}
-	for _, change := range c {
-		var merged any
-		if change.MergedBytes > 0 {
-			merged = change.MergedBytes
-		}
-		table.Rows = append(table.Rows, []any{change.Table, change.Campaign, change.Date, change.Files, change.Bytes, merged})
-	}
-	if len(c) > 0 || !p.ForPeople() {
-		if err := p.Table(table); err != nil {
-			return err
-		}
-	}
-	p.Note("%s", note)
-	return nil
-}

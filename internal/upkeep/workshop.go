@@ -23,8 +23,12 @@ import (
 	"github.com/wavelake/wavelake/internal/store"
 )
 
-// parallelReads is how many objects are read from the store at once.
-const parallelReads = 16
+const (
+	// parallelReads is how many objects are read from the store at once.
+	parallelReads = 16
+	// maxTrayFiles bounds DuckDB's memory, which grows with the footers it has open.
+	maxTrayFiles = 1000
+)
 
 //go:embed sql/*.sql
 var statements embed.FS
