@@ -27,7 +27,10 @@ func Connect(ctx context.Context, config kafka.Config, log *slog.Logger) (*Board
 		return nil, err
 	}
 	client, err := config.Client()
-	return &Board{config: config, log: log, client: client}, err
+	if err != nil {
+		return nil, err
+	}
+	return &Board{config: config, log: log, client: client}, nil
 }
 
 // Close ends the connection.
@@ -63,7 +66,7 @@ func (b *Board) Start(ctx context.Context, campaign Campaign, duration time.Dura
 	if err != nil {
 		return campaign, nil, err
 	}
-	others = slices.DeleteFunc(others, func(c Campaign) bool { return !c.Running(campaign.Started) })
+	others = slices.DeleteFunc(others, func(c Campaign) bool { return !c.running(campaign.Started) })
 	if slices.ContainsFunc(others, func(c Campaign) bool { return c.Name == campaign.Name }) {
 		return campaign, nil, fmt.Errorf("campaign %s is running already; stop it first, or choose another name", campaign.Name)
 	}
@@ -73,7 +76,7 @@ func (b *Board) Start(ctx context.Context, campaign Campaign, duration time.Dura
 // Stop ends a campaign now, unless it is over, and returns it.
 func (b *Board) Stop(ctx context.Context, name string) (Campaign, error) {
 	campaign, err := b.find(ctx, name)
-	if now := time.Now().UTC(); err == nil && campaign.Running(now) {
+	if now := time.Now().UTC(); err == nil && campaign.running(now) {
 		campaign.Stopped, campaign.Until = true, now
 		err = b.write(ctx, campaign)
 	}

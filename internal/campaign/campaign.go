@@ -82,24 +82,24 @@ func (c *Campaign) Check() error {
 	return schema.CheckCampaign(c.Name)
 }
 
-// Running reports whether the campaign is on at a time.
-func (c *Campaign) Running(now time.Time) bool {
+// running reports whether the campaign is on at a time.
+func (c *Campaign) running(now time.Time) bool {
 	return !c.Stopped && (c.Until.IsZero() || now.Before(c.Until))
 }
 
-// State is "running", "stopped" or "ended".
-func (c *Campaign) State(now time.Time) string {
+// state is "running", "stopped" or "ended".
+func (c *Campaign) state(now time.Time) string {
 	switch {
 	case c.Stopped:
 		return "stopped"
-	case c.Running(now):
+	case c.running(now):
 		return "running"
 	}
 	return "ended"
 }
 
-// Selector describes the nodes that take part.
-func (c *Campaign) Selector() string {
+// selector describes the nodes that take part.
+func (c *Campaign) selector() string {
 	return cmp.Or(strings.TrimSpace(strings.Join(c.Nodes, ",")+" "+c.Labels.String()), "all")
 }
 

@@ -19,8 +19,8 @@ import (
 
 const (
 	tick = 250 * time.Millisecond
-	// StatusInterval is how often a node that takes part in a campaign says so.
-	StatusInterval = 5 * time.Second
+	// statusInterval is how often a node that takes part in a campaign says so.
+	statusInterval = 5 * time.Second
 	// lingering is how long after its end a campaign's last chunks may still be sent.
 	lingering = time.Minute
 )
@@ -130,7 +130,7 @@ func (n *Node) learn(record *kgo.Record) {
 // selected returns the campaigns that want this node now. A GPU samples in one way
 // at a time, so the first has it and the others wait.
 func (n *Node) selected(now time.Time) []Campaign {
-	maps.DeleteFunc(n.campaigns, func(_ string, c Campaign) bool { return !c.Running(now) })
+	maps.DeleteFunc(n.campaigns, func(_ string, c Campaign) bool { return !c.running(now) })
 	return slices.SortedFunc(maps.Values(n.campaigns), byStart)
 }
 
@@ -175,7 +175,7 @@ func (n *Node) report(ctx context.Context, client *kgo.Client, selected []Campai
 			}
 			continue
 		}
-		if unchanged && age < StatusInterval {
+		if unchanged && age < statusInterval {
 			continue
 		}
 		if unchanged && status.State == Sampling && status.Sent >= last.Sent {

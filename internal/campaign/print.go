@@ -15,7 +15,7 @@ func PrintList(out *render.Printer, campaigns []Campaign, now time.Time) error {
 		{Name: "budget", Kind: render.AsCount, Null: "none", Optional: true}, {Name: "kernel", Null: "all", Optional: true},
 	}}
 	for _, c := range campaigns {
-		table.Add(c.Name, c.State(now), c.Selector(), c.Started.Truncate(time.Second), render.Known(c.Until.Truncate(time.Second)),
+		table.Add(c.Name, c.state(now), c.selector(), c.Started.Truncate(time.Second), render.Known(c.Until.Truncate(time.Second)),
 			cmp.Or(c.Method, "best"), render.Known(c.Interval), render.Known(c.Budget), render.Known(c.Kernels))
 	}
 	return out.Table(&table)
@@ -30,7 +30,7 @@ func PrintStatus(out *render.Printer, campaign Campaign, nodes []Status, now tim
 	table.Columns = append(table.Columns, render.Column{Name: "updated", Optional: true})
 	var streams, sent, missing int64
 	for _, n := range nodes {
-		if n.State != Done && now.Sub(n.Updated) > 6*StatusInterval {
+		if n.State != Done && now.Sub(n.Updated) > 6*statusInterval {
 			n.State, n.SentPerSecond = "silent", 0
 		}
 		table.Add(n.Node, n.State, int64(n.Streams), int64(n.SentPerSecond), int64(n.Sent), int64(n.Thinned),
@@ -41,11 +41,11 @@ func PrintStatus(out *render.Printer, campaign Campaign, nodes []Status, now tim
 		return err
 	}
 	out.Break()
-	out.Note("Campaign %s (%s): %s joined with %s; %s sent and %s lost or shed. The lake's ledger has the exact counts.", campaign.Name, campaign.State(now),
+	out.Note("Campaign %s (%s): %s joined with %s; %s sent and %s lost or shed. The lake's ledger has the exact counts.", campaign.Name, campaign.state(now),
 		render.Counted(int64(len(nodes)), "node"), render.Counted(streams, "stream"), render.Counted(sent, "sample"), render.Count(missing))
 	switch {
 	case len(nodes) == 0:
-		out.Warn("No node has joined. Check the selector (%s), and that producers run with --spool.", campaign.Selector())
+		out.Warn("No node has joined. Check the selector (%s), and that producers run with --spool.", campaign.selector())
 	case streams == 0:
 		out.Warn("No job is being sampled yet. A job must load the capture library as it starts.")
 	}

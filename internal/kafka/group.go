@@ -21,16 +21,16 @@ import (
 const (
 	tickInterval  = 100 * time.Millisecond
 	commitTimeout = 5 * time.Second
-	// DrainTimeout is how long a member may take to finish once it is told to stop.
-	// Kubernetes waits 30 seconds.
-	DrainTimeout = 25 * time.Second
+	// drainTimeout is how long a member may take to finish once it is told to stop.
+	// By default Kubernetes waits 30 seconds.
+	drainTimeout = 25 * time.Second
 )
 
 // ErrAbandoned, as the cause of the end of [Group.Run]'s context, says not to drain.
 var ErrAbandoned = errors.New("abandoned")
 
 // Member is what a [Group] feeds. Its methods are never called at the same time, and
-// an error from any of them ends [Group.Run]. Their context outlives Run's by [DrainTimeout].
+// an error from any of them ends [Group.Run]. Their context outlives Run's by drainTimeout.
 type Member interface {
 	// Handle takes the next record of a partition.
 	Handle(ctx context.Context, record *kgo.Record) error
@@ -89,8 +89,8 @@ func (g *Group) Run(ctx context.Context, member Member, needed ...Topic) error {
 	defer context.AfterFunc(ctx, func() {
 		if cause := context.Cause(ctx); errors.Is(cause, ErrAbandoned) {
 			g.fail(cause)
-		} else if sleep.For(g.work, DrainTimeout) {
-			g.fail(fmt.Errorf("could not finish within %v of the signal; the next member of %s will redo the rest", DrainTimeout, g.name))
+		} else if sleep.For(g.work, drainTimeout) {
+			g.fail(fmt.Errorf("could not finish within %v of the signal; the next member of %s will redo the rest", drainTimeout, g.name))
 		}
 	})()
 	if err := g.join(); err != nil {

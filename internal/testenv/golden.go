@@ -12,9 +12,7 @@ import (
 func Golden(t testing.TB, path string, got []byte) {
 	t.Helper()
 	if os.Getenv("WAVELAKE_TEST_UPDATE") != "" {
-		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-			t.Fatal(err)
-		}
+		Check(t, os.MkdirAll(filepath.Dir(path), 0o755))
 		Check(t, os.WriteFile(path, got, 0o644))
 	}
 	want, err := os.ReadFile(path)
