@@ -33,7 +33,7 @@ func (c Config) Prepare(ctx context.Context, topics ...Topic) error {
 	defer cancel()
 	var wrong []error
 	for _, topic := range topics {
-		err := c.prepareTopic(limited, kadm.NewClient(client), topic)
+		err := c.awaitTopic(limited, kadm.NewClient(client), topic)
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
@@ -45,24 +45,31 @@ func (c Config) Prepare(ctx context.Context, topics ...Topic) error {
 	return errors.Join(wrong...)
 }
 
-func (c Config) prepareTopic(ctx context.Context, admin *kadm.Client, topic Topic) error {
-	_, err := describe(ctx, admin, c.Topic(topic))
-	if err == nil {
-		return c.checkSettings(ctx, admin, topic)
-	}
-	if errors.Is(err, kerr.UnknownTopicOrPartition) {
-		err = c.create(ctx, admin, topic)
-	}
-	if refused(err) {
-		return fmt.Errorf("topic %s is missing or closed to this user: %w\nGrant access to it, or create it:\n  %s", c.Topic(topic), err, c.createCommand(topic))
-	}
-	// Brokers learn of a new topic a moment after it is made.
+// awaitTopic outlasts the moment in which only some brokers know of a new topic.
+func (c Config) awaitTopic(ctx context.Context, admin *kadm.Client, topic Topic) error {
 	for tries := 0; ; tries++ {
-		if _, err = describe(ctx, admin, c.Topic(topic)); err == nil || refused(err) || !sleep.For(ctx, backoff(tries)) {
+		if err := c.prepareTopic(ctx, admin, topic); err == nil || refused(err) || !sleep.For(ctx, backoff(tries)) {
 			return err
 		}
-		_ = c.create(ctx, admin, topic) // in case the first request was lost; describe tells
 	}
+}
+
+func (c Config) prepareTopic(ctx context.Context, admin *kadm.Client, topic Topic) error {
+	_, err := describe(ctx, admin, c.Topic(topic))
+	if errors.Is(err, kerr.UnknownTopicOrPartition) {
+		if err = c.create(ctx, admin, topic); err == nil {
+			_, err = describe(ctx, admin, c.Topic(topic))
+		}
+	}
+	switch {
+	case err == nil:
+		return c.checkSettings(ctx, admin, topic)
+	case errors.Is(err, kerr.InvalidReplicationFactor):
+		return fmt.Errorf("creating topic %s: %w; set --replicas to no more than the brokers that are running", c.Topic(topic), err)
+	case refused(err):
+		return fmt.Errorf("topic %s is missing or closed to this user: %w\nGrant access to it, or create it:\n  %s", c.Topic(topic), err, c.createCommand(topic))
+	}
+	return err
 }
 
 func (c Config) create(ctx context.Context, admin *kadm.Client, topic Topic) error {
@@ -79,6 +86,9 @@ func (c Config) create(ctx context.Context, admin *kadm.Client, topic Topic) err
 
 func (c Config) createCommand(topic Topic) string {
 	command := fmt.Sprintf("kafka-topics.sh --bootstrap-server %s --create --topic %s --partitions %d", c.Brokers[0], c.Topic(topic), c.partitions(topic))
+	if c.Replicas > 0 {
+		command += fmt.Sprintf(" --replication-factor %d", c.Replicas)
+	}
 	settings := topic.settings()
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
 		command += fmt.Sprintf(" --config %s=%s", name, settings[name])

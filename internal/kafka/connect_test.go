@@ -140,6 +140,23 @@ func TestServicesThatStartTogetherAllGetTheirTopics(t *testing.T) {
 	}
 }
 
+func TestABrokerThatHasYetToHearOfATopicIsAskedAgain(t *testing.T) {
+	config, server := kafkatest.Embedded(t, broker.Config{})
+	if err := config.Prepare(t.Context(), kafka.Raw); err != nil {
+		t.Fatal(err)
+	}
+	server.Cluster().Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.DescribeConfigs}, Err: kerr.UnknownTopicOrPartition, Count: 2})
+	if err := config.Prepare(t.Context(), kafka.Raw); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestMoreReplicasThanBrokersNamesTheFlag(t *testing.T) {
+	config, _ := kafkatest.Embedded(t, broker.Config{})
+	config.Replicas = 3
+	wantError(t, config.Prepare(t.Context(), kafka.Raw), "--replicas")
+}
+
 func TestWrongTopicSettingIsNamedWithItsRemedy(t *testing.T) {
 	config := kafkatest.Bare(t)
 	admin := kadm.NewClient(kafkatest.Client(t, config))
@@ -167,5 +184,7 @@ func TestTopicsThatCannotBeMadeOrGrownAreSpelledOut(t *testing.T) {
 	server.Cluster().Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.CreateTopics, kmsg.CreatePartitions}, Err: kerr.TopicAuthorizationFailed, Count: -1})
 	wantError(t, config.Prepare(t.Context(), kafka.Raw, kafka.Checkpoints),
 		"--create --topic "+config.Prefix+".raw --partitions 3", ".checkpoints --partitions 3 --config cleanup.policy=compact")
+	config.Replicas = 3
+	wantError(t, config.Prepare(t.Context(), kafka.Raw), ".raw --partitions 3 --replication-factor 3")
 	wantError(t, config.Grow(t.Context(), kafkatest.Client(t, config), kafka.Decoded, 5), "--alter --topic "+config.Prefix+".decoded --partitions 5")
 }
