@@ -74,7 +74,7 @@ func (c Config) prepareTopic(ctx context.Context, admin *kadm.Client, topic Topi
 
 func (c Config) create(ctx context.Context, admin *kadm.Client, topic Topic) error {
 	settings := map[string]*string{}
-	for name, value := range topic.settings() {
+	for name, value := range c.settings(topic) {
 		settings[name] = &value
 	}
 	response, err := admin.CreateTopic(ctx, c.partitions(topic), cmp.Or(c.Replicas, -1), settings, c.Topic(topic))
@@ -89,7 +89,7 @@ func (c Config) createCommand(topic Topic) string {
 	if c.Replicas > 0 {
 		command += fmt.Sprintf(" --replication-factor %d", c.Replicas)
 	}
-	settings := topic.settings()
+	settings := c.settings(topic)
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
 		command += fmt.Sprintf(" --config %s=%s", name, settings[name])
 	}
@@ -114,9 +114,9 @@ func (c Config) checkSettings(ctx context.Context, admin *kadm.Client, topic Top
 	}
 	var wrong []error
 	for _, setting := range found.Configs {
-		value, want := setting.MaybeValue(), topic.settings()[setting.Key]
+		value, want := setting.MaybeValue(), c.settings(topic)[setting.Key]
 		size, _ := strconv.Atoi(value)
-		if setting.Key == "cleanup.policy" && !fitsPolicy(value, want) || setting.Key == "max.message.bytes" && size < maxBatchSize {
+		if setting.Key == "cleanup.policy" && !topic.fits(value) || setting.Key == "max.message.bytes" && size < maxBatchSize {
 			wrong = append(wrong, wrongSetting(fmt.Sprintf(
 				"topic %s has %s=%s and needs %s:\n  kafka-configs.sh --bootstrap-server %s --alter --topic %[1]s --add-config %[2]s=%[4]s",
 				name, setting.Key, value, want, c.Brokers[0])))
@@ -127,8 +127,8 @@ func (c Config) checkSettings(ctx context.Context, admin *kadm.Client, topic Top
 
 // Compacting a stream's topic would keep one chunk of each GPU, and not compacting
 // the others would keep every checkpoint.
-func fitsPolicy(have, want string) bool {
-	return strings.Contains(have, "compact") == (want == "compact")
+func (t Topic) fits(policy string) bool {
+	return strings.Contains(policy, "compact") == t.compacted()
 }
 
 func describe(ctx context.Context, admin *kadm.Client, topic string) (kadm.TopicDetail, error) {

@@ -31,9 +31,12 @@ type Config struct {
 	Brokers []string
 	// Prefix starts the name of every topic and group.
 	Prefix string
-	// Partitions and Replicas apply to topics that do not exist yet.
-	Partitions     int32
-	Replicas       int16
+	// Partitions, Replicas and Temporary apply to topics that do not exist yet.
+	Partitions int32
+	Replicas   int16
+	// Temporary has every topic keep its records for a day, in case nobody deletes it.
+	Temporary bool
+
 	SessionTimeout time.Duration
 	ConnectTimeout time.Duration
 	TLS            TLS

@@ -32,19 +32,20 @@ func (c Config) Group(name string) string { return c.prefix() + "." + name }
 // Partition returns which of count partitions a key belongs to.
 func Partition(key []byte, count int32) int32 { return int32(crc32.ChecksumIEEE(key) % uint32(count)) }
 
-func (t Topic) policy() string {
-	if t == Checkpoints || t == Control || t == Status {
-		return "compact"
-	}
-	return "delete"
-}
+func (t Topic) compacted() bool { return t == Checkpoints || t == Control || t == Status }
 
-func (t Topic) settings() map[string]string {
-	settings := map[string]string{"cleanup.policy": t.policy(), "max.message.bytes": strconv.Itoa(maxBatchSize)}
-	switch t {
-	case Raw, Decoded:
+func (c Config) settings(topic Topic) map[string]string {
+	settings := map[string]string{"cleanup.policy": "delete", "max.message.bytes": strconv.Itoa(maxBatchSize)}
+	switch {
+	case topic.compacted() && c.Temporary:
+		settings["cleanup.policy"] = "compact,delete" // Retention applies only with delete.
+	case topic.compacted():
+		settings["cleanup.policy"] = "compact"
+	}
+	if topic == Raw || topic == Decoded || c.Temporary {
 		settings["retention.ms"] = "86400000"
-	case Checkpoints, Status:
+	}
+	if topic == Checkpoints || topic == Status {
 		// Kafka compacts only closed segments, and a reader goes through all that is left.
 		settings["segment.ms"], settings["segment.bytes"], settings["delete.retention.ms"] = "600000", "33554432", "600000"
 	}

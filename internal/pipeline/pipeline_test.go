@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -197,6 +198,30 @@ func TestRunOnAClusterLeavesItsDeploymentAlone(t *testing.T) {
 		topics, err := admin.ListTopics(t.Context())
 		return err == nil && !strings.Contains(strings.Join(topics.Names(), " "), deployed.Prefix+".run-")
 	})
+}
+
+// A run that is killed cannot delete them.
+func TestEveryTopicOfARunOnAClusterExpiresItsRecords(t *testing.T) {
+	t.Parallel()
+	live, err := openTopics(t.Context(), kafkatest.Bare(t), slog.Default())
+	testenv.Check(t, err)
+	defer live.close()
+	all, err := live.admin.ListTopics(t.Context())
+	testenv.Check(t, err)
+	names := slices.DeleteFunc(all.Names(), func(name string) bool { return !strings.HasPrefix(name, live.config.Prefix) })
+	described, err := live.admin.DescribeTopicConfigs(t.Context(), names...)
+	if err != nil || len(described) != 5 {
+		t.Fatalf("the run has the topics %v: %v", names, err)
+	}
+	for _, topic := range described {
+		settings := map[string]string{}
+		for _, setting := range topic.Configs {
+			settings[setting.Key] = setting.MaybeValue()
+		}
+		if policy, retention := settings["cleanup.policy"], settings["retention.ms"]; !strings.Contains(policy, "delete") || retention != "86400000" {
+			t.Errorf("%s has cleanup.policy=%s and retention.ms=%s", topic.Name, policy, retention)
+		}
+	}
 }
 
 func TestWrongSettingFailsBeforeTheFeedStarts(t *testing.T) {

@@ -41,7 +41,9 @@ func openTopics(ctx context.Context, config kafka.Config, log *slog.Logger) (_ *
 	} else {
 		// It still starts with the user's prefix, for the sake of prefixed ACLs.
 		t.config.Prefix = t.config.Group("run-" + strings.ToLower(rand.Text()[:12]))
+		t.config.Temporary = true
 	}
+	// A cluster that does not answer is not asked to delete anything.
 	if err := t.config.Prepare(ctx); err != nil {
 		return nil, err
 	}
