@@ -120,6 +120,8 @@ func (c Config) options() ([]kfake.Opt, error) {
 		kfake.BrokerConfigs(map[string]string{
 			"log.segment.bytes":   strconv.Itoa(segmentBytes),
 			"log.retention.bytes": strconv.FormatInt(cmp.Or(c.RetentionMiB<<20, -1), 10),
+			// kfake, unlike Kafka, would also apply this to compacted topics, and so forget a campaign.
+			"log.retention.ms": "-1",
 		}),
 	}
 	if c.CertFile+c.KeyFile+c.ClientCAFile != "" {

@@ -6,10 +6,14 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/wavelake/wavelake/internal/broker"
 	"github.com/wavelake/wavelake/internal/kafka"
 	"github.com/wavelake/wavelake/internal/kafka/kafkatest"
+	"github.com/wavelake/wavelake/internal/testenv"
 )
 
 func TestRecordsOutliveARestartAndRetentionBoundsTheDisk(t *testing.T) {
@@ -39,6 +43,19 @@ func TestRecordsOutliveARestartAndRetentionBoundsTheDisk(t *testing.T) {
 	})
 	if records := kafkatest.Records(t, config, kafka.Raw); len(records) != 4 || records[3].Offset != 40 {
 		t.Errorf("%d records are left, want the last 4", len(records))
+	}
+}
+
+func TestAgeDeletesAChunkAndNoCampaign(t *testing.T) {
+	config, server := kafkatest.Embedded(t, broker.Config{})
+	testenv.Check(t, config.Prepare(t.Context(), kafka.Raw, kafka.Control))
+	for topic, want := range map[kafka.Topic]int{kafka.Raw: 0, kafka.Control: 1} {
+		old := &kgo.Record{Topic: config.Topic(topic), Key: []byte("k"), Value: []byte("v"), Timestamp: time.Now().AddDate(0, 0, -30)}
+		testenv.Check(t, kafkatest.Client(t, config).ProduceSync(t.Context(), old).FirstErr())
+		server.Cluster().ApplyRetention()
+		if records := kafkatest.Records(t, config, topic); len(records) != want {
+			t.Errorf("%s has %d records, want %d", topic, len(records), want)
+		}
 	}
 }
 
