@@ -49,7 +49,7 @@ func (c Config) Serve(ctx context.Context, metrics prometheus.Gatherer, ready fu
 
 func routes(metrics prometheus.Gatherer, ready func() error) http.Handler {
 	mux := http.NewServeMux()
-	mux.Handle("GET /metrics", promhttp.HandlerFor(metrics, promhttp.HandlerOpts{}))
+	mux.Handle("GET /metrics", promhttp.HandlerFor(prometheus.Gatherers{metrics, readiness(ready)}, promhttp.HandlerOpts{}))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
 		if err := ready(); err != nil {
@@ -59,4 +59,16 @@ func routes(metrics prometheus.Gatherer, ready func() error) http.Handler {
 		fmt.Fprintln(w, "ok")
 	})
 	return mux
+}
+
+// readiness lets an alert see a service that is cut off from Kafka, whose lag then reads 0.
+func readiness(ready func() error) prometheus.Gatherer {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: "wavelake_ready", Help: "1 while /readyz answers 200, and otherwise 0."}, func() float64 {
+		if ready() != nil {
+			return 0
+		}
+		return 1
+	}))
+	return registry
 }

@@ -23,6 +23,16 @@ func TestAServiceThatIsNotReadyIsStillHealthyAndSaysWhy(t *testing.T) {
 	}
 }
 
+func TestAMetricFollowsReadiness(t *testing.T) {
+	for want, err := range map[string]error{"\nwavelake_ready 1\n": nil, "\nwavelake_ready 0\n": errors.New("no Kafka")} {
+		response := httptest.NewRecorder()
+		routes(NewRegistry(), func() error { return err }).ServeHTTP(response, httptest.NewRequest(http.MethodGet, "/metrics", nil))
+		if !strings.Contains(response.Body.String(), want) {
+			t.Errorf("with %v, /metrics lacks %q", err, want)
+		}
+	}
+}
+
 func TestAWrongAddressNamesItsFlag(t *testing.T) {
 	err := Config{Listen: "127.0.0.1:99999"}.Serve(t.Context(), NewRegistry(), nil, func(context.Context) error { return nil })
 	if err == nil || !strings.Contains(err.Error(), "--metrics-listen") {

@@ -7,6 +7,11 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations: {summary: "{{ $labels.instance }} does not answer."}
+      - alert: WavelakeNotReady
+        expr: wavelake_ready == 0
+        for: 10m
+        labels: {severity: warning}
+        annotations: {summary: "{{ $labels.instance }} is running and cannot do its work."}
       - alert: WavelakeSpoolFilling
         expr: wavelake_producer_spool_bytes / wavelake_producer_spool_cap_bytes > 0.5
         for: 5m
@@ -42,7 +47,12 @@ groups:
         expr: >-
           sum(increase(wavelake_parser_expired_records_total[15m])) > 0
           or sum(increase(wavelake_sink_expired_records_total[15m])) > 0
+          or sum(increase(wavelake_sink_code_expired_records_total[15m])) > 0
           or sum(increase(wavelake_parser_quarantined_records_total[15m])) > 0
           or sum(increase(wavelake_sink_quarantined_records_total[15m])) > 0
         labels: {severity: warning}
         annotations: {summary: "Records expired unread, or were set aside."}
+      - alert: WavelakeLakeDamaged
+        expr: increase(wavelake_sink_damaged_objects_total[15m]) > 0
+        labels: {severity: critical}
+        annotations: {summary: "{{ $labels.instance }} found a damaged object in the lake."}

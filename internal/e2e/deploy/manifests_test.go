@@ -141,7 +141,7 @@ func checkMetricsExist(t *testing.T, served []string) {
 		metrics += page
 	}
 	for _, file := range []string{chart + "/files/dashboard.json", chart + "/files/alerts.yaml", chart + "/values.yaml", "../../../docs/operations.md"} {
-		names := regexp.MustCompile(`wavelake_(producer|parser|sink)_\w+`).FindAllString(read(t, file), -1)
+		names := regexp.MustCompile(`wavelake_(ready|(producer|parser|sink)_\w+)`).FindAllString(read(t, file), -1)
 		if len(names) == 0 {
 			t.Errorf("%s names no metric", file)
 		}

@@ -88,3 +88,34 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning}
             exp_annotations: {summary: "Records expired unread, or were set aside."}
+  - interval: 1m
+    input_series:
+      - {series: 'wavelake_sink_code_expired_records_total', values: 0x20 1x40}
+    alert_rule_test:
+      - {alertname: WavelakeRecordsSkipped, eval_time: 15m}
+      - alertname: WavelakeRecordsSkipped
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: "Records expired unread, or were set aside."}
+  - interval: 1m
+    input_series:
+      - {series: 'wavelake_ready{instance="a"}', values: 1x9 0x50}
+      - {series: 'wavelake_ready{instance="b"}', values: 0x2 1x57}
+    alert_rule_test:
+      - {alertname: WavelakeNotReady, eval_time: 15m}
+      - alertname: WavelakeNotReady
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {instance: a, severity: warning}
+            exp_annotations: {summary: "a is running and cannot do its work."}
+  - interval: 1m
+    input_series:
+      - {series: 'wavelake_sink_damaged_objects_total{instance="a"}', values: 0x20 1x40}
+    alert_rule_test:
+      - {alertname: WavelakeLakeDamaged, eval_time: 15m}
+      - alertname: WavelakeLakeDamaged
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {instance: a, severity: critical}
+            exp_annotations: {summary: "a found a damaged object in the lake."}
