@@ -46,12 +46,14 @@ spec:
           args:
             - --spool=/var/lib/wavelake/spool
             - --spool-cap-mib={{ int $settings.spoolCapMiB }}
+            # As a variable, it would also narrow a campaign that is started from this Pod.
+            - --node=$(NODE_NAME)
             {{- range $key, $value := $settings.labels }}
             - {{ printf "--label=%s=%s" $key $value | include "wavelake.text" }}
             {{- end }}
           env:
             {{- include "wavelake.serviceEnv" (list $ $settings) | nindent 12 }}
-            - name: WAVELAKE_NODE
+            - name: NODE_NAME
               valueFrom:
                 fieldRef: {fieldPath: spec.nodeName}
           volumeMounts:

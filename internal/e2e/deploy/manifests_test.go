@@ -98,7 +98,9 @@ func TestProductionManifestsFillABucketThroughTLSAndSCRAM(t *testing.T) {
 		"--set=lake.url="+bucket+"/lake", "--set=lake.endpoint="+os.Getenv("AWS_ENDPOINT_URL"), "--set-literal=producer.labels.note=$(HOME), a b")
 	served, stop := n.startPods(pods["sink"], pods["parser-worker"], pods["producer"])
 
-	run(t, n.exec(pods["producer"], "campaign", "start", "first", "--label=cluster=east"))
+	if got := run(t, n.exec(pods["producer"], "campaign", "start", "first", "--label=cluster=east", "--format=csv")); !strings.Contains(got, "first,running,cluster=east,") {
+		t.Errorf("the Pod's variables changed the selector: %s", got)
+	}
 	jobs := filepath.Join(n.volumes, "node", "spool")
 	kafkatest.Await(t, "the campaign to reach the node", func() bool {
 		control, _ := os.ReadFile(filepath.Join(jobs, "control"))
@@ -112,6 +114,9 @@ func TestProductionManifestsFillABucketThroughTLSAndSCRAM(t *testing.T) {
 	}
 	n.awaitStored(pods["sink"], samples)
 	checkMetricsExist(t, served)
+	if got := run(t, n.exec(pods["sink"], "campaign", "status", "first", "--format=csv")); !strings.Contains(got, "\n"+nodeName+",sampling,") {
+		t.Errorf("the producer does not go by its node's name: %s", got)
+	}
 	if got := run(t, n.exec(pods["sink"], "query", "--format=csv", "SELECT count(*) AS n, any_value(labels['note']) AS note FROM samples JOIN streams USING (stream_id)")); !strings.Contains(got, `200000,"$(HOME), a b"`) {
 		t.Errorf("got %s", got)
 	}

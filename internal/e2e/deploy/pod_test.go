@@ -95,6 +95,8 @@ func programs(t *testing.T) (folder string) {
 	return folder
 }
 
+const nodeName = "node-1"
+
 // node does a kubelet's part: it gives a container its variables, and a folder for each volume.
 type node struct {
 	t       *testing.T
@@ -108,6 +110,11 @@ type node struct {
 func (n *node) command(p pod, c container) (cmd *exec.Cmd, served string) {
 	served = testenv.FreeAddress(n.t)
 	replacements := append([]string{"$$", "$", ":9464", served}, n.addresses...)
+	for _, variable := range c.Env {
+		if variable.ValueFrom.Field != nil {
+			replacements = append(replacements, "$("+variable.Name+")", nodeName)
+		}
+	}
 	for _, mount := range c.Mounts {
 		replacements = append(replacements, mount.Path, n.volume(p, mount.Name))
 	}
@@ -125,7 +132,7 @@ func (n *node) command(p pod, c container) (cmd *exec.Cmd, served string) {
 	for _, variable := range c.Env {
 		value := local(variable.Value) + n.secrets[variable.ValueFrom.Secret.Name][variable.ValueFrom.Secret.Key]
 		if variable.ValueFrom.Field != nil {
-			value = "node-1"
+			value = nodeName
 		}
 		cmd.Env = append(cmd.Env, variable.Name+"="+value)
 	}
