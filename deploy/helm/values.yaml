@@ -19,7 +19,9 @@ trial:
 kafka:
   brokers: []
   topicPrefix: wavelake
-  partitions: 12 # of topics that have to be created
+  # Of topics that have to be created. With 0 replicas, the cluster chooses.
+  partitions: 12
+  replicas: 0
   tls:
     enabled: false
     caSecret: "" # a Secret with ca.crt; without it, the system's authorities
@@ -35,6 +37,7 @@ lake:
   existingClaim: "" # or a ReadWriteMany volume
   endpoint: "" # of a store that is not Amazon's
   region: ""
+  caSecret: "" # a Secret with ca.crt, if the endpoint has a private certificate
   credentialsSecret: "" # a Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY
   # For the account of the sinks and the scheduled jobs, such as a role for the bucket.
   serviceAccountAnnotations: {}
@@ -51,6 +54,7 @@ producer:
   chownHostPath: true
   spoolCapMiB: 4096
   labels: {} # on every stream, and for campaigns to select by
+  args: [] # more flags
   sasl: {}
   resources:
     requests: {cpu: 250m, memory: 128Mi}
@@ -63,6 +67,7 @@ producer:
 
 parserWorker:
   replicas: 2
+  args: [] # more flags, such as --state-mib=1536
   sasl: {}
   resources:
     requests: {cpu: "1", memory: 512Mi}
@@ -76,6 +81,7 @@ parserWorker:
 sink:
   replicas: 2
   flushInterval: 60s
+  args: [] # more flags, such as --flush-mib=120
   sasl: {}
   resources:
     requests: {cpu: "1", memory: 1Gi}

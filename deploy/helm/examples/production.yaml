@@ -1,6 +1,7 @@
 # Values for your own Kafka and bucket. The Secrets must exist already.
 kafka:
   brokers: [kafka-0.kafka:9093, kafka-1.kafka:9093]
+  replicas: 3
   tls: {enabled: true, caSecret: kafka-ca}
   sasl: {user: wavelake, passwordSecret: kafka-login}
 lake:

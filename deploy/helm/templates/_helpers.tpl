@@ -3,7 +3,7 @@
 {{- ternary .Release.Name (printf "%s-wavelake" .Release.Name) (contains "wavelake" .Release.Name) | trunc 38 | trimSuffix "-" -}}
 {{- end -}}
 
-{{/* The rest take (list $ COMPONENT ...). */}}
+{{/* This and the next take (list $ COMPONENT). */}}
 {{- define "wavelake.selector" -}}
 app.kubernetes.io/name: wavelake
 app.kubernetes.io/instance: {{ (first .).Release.Name | quote }}
@@ -22,6 +22,11 @@ labels:
 {{/* Kubernetes would expand $(NAME) in an argument or a variable. */}}
 {{- define "wavelake.text" -}}
 {{- toString . | replace "$" "$$" | quote -}}
+{{- end -}}
+
+{{/* Mounts one key: the Secret of an authority may hold its private key too. */}}
+{{- define "wavelake.authority" -}}
+{secretName: {{ quote . }}, items: [{key: ca.crt, path: ca.crt}]}
 {{- end -}}
 
 {{/* (list $ SETTINGS): what every Pod has. */}}

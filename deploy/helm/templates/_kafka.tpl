@@ -13,6 +13,7 @@
 - name: WAVELAKE_BROKERS
   value: {{ join "," $kafka.brokers | required "set kafka.brokers, or trial.enabled=true" | quote }}
 - {name: WAVELAKE_PARTITIONS, value: {{ int $kafka.partitions | quote }}}
+- {name: WAVELAKE_REPLICAS, value: {{ int $kafka.replicas | quote }}}
 {{- if $kafka.tls.enabled }}
 - {name: WAVELAKE_TLS, value: "true"}
 {{- end }}
@@ -47,9 +48,7 @@
 
 {{- define "wavelake.kafkaVolumes" -}}
 {{- with .Values.kafka.tls.caSecret }}
-- name: kafka-ca
-  # Only this key: the Secret of an authority may hold its private key too.
-  secret: {secretName: {{ quote . }}, items: [{key: ca.crt, path: ca.crt}]}
+- {name: kafka-ca, secret: {{ include "wavelake.authority" . }}}
 {{- end }}
 {{- with .Values.kafka.tls.clientSecret }}
 - name: kafka-client

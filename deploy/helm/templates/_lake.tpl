@@ -16,6 +16,9 @@
 {{- with $lake.endpoint }}
 - {name: AWS_ENDPOINT_URL, value: {{ quote . }}}
 {{- end }}
+{{- if $lake.caSecret }}
+- {name: AWS_CA_BUNDLE, value: /etc/wavelake/lake-ca/ca.crt}
+{{- end }}
 {{- with $lake.region }}
 - {name: AWS_REGION, value: {{ quote . }}}
 {{- end }}
@@ -30,6 +33,9 @@ envFrom:
 
 {{- define "wavelake.lakeMounts" -}}
 - {name: tmp, mountPath: /tmp}
+{{- if .Values.lake.caSecret }}
+- {name: lake-ca, mountPath: /etc/wavelake/lake-ca, readOnly: true}
+{{- end }}
 {{- if include "wavelake.claim" . }}
 - {name: lake, mountPath: /data}
 {{- end }}
@@ -37,6 +43,9 @@ envFrom:
 
 {{- define "wavelake.lakeVolumes" -}}
 - {name: tmp, emptyDir: {}}
+{{- with .Values.lake.caSecret }}
+- {name: lake-ca, secret: {{ include "wavelake.authority" . }}}
+{{- end }}
 {{- with include "wavelake.claim" . }}
 - name: lake
   persistentVolumeClaim: {claimName: {{ quote . }}}

@@ -36,8 +36,10 @@ spec:
           {{- include "wavelake.probes" $ | nindent 10 }}
           command: [{{ $name }}]
           {{- if $isSink }}
-          args: [{{ ternary "10s" $settings.flushInterval $trial | printf "--flush-interval=%s" | quote }}]
+          args: {{ ternary "10s" $settings.flushInterval $trial | printf "--flush-interval=%s" | prepend $settings.args | toJson }}
           {{- include "wavelake.lakeEnvFrom" $ | nindent 10 }}
+          {{- else }}
+          args: {{ toJson $settings.args }}
           {{- end }}
           env:
             {{- include "wavelake.serviceEnv" (list $ $settings) | nindent 12 }}

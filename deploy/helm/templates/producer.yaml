@@ -51,6 +51,9 @@ spec:
             {{- range $key, $value := $settings.labels }}
             - {{ printf "--label=%s=%s" $key $value | include "wavelake.text" }}
             {{- end }}
+            {{- range $settings.args }}
+            - {{ quote . }}
+            {{- end }}
           env:
             {{- include "wavelake.serviceEnv" (list $ $settings) | nindent 12 }}
             - name: NODE_NAME

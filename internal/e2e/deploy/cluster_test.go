@@ -3,6 +3,7 @@
 package deploy
 
 import (
+	"fmt"
 	"net"
 	"os"
 	"os/exec"
@@ -73,6 +74,23 @@ func TestWrongValuesAreNamed(t *testing.T) {
 		output, err := tool(t, "helm", append([]string{"template", chart}, args...)...).CombinedOutput()
 		if err == nil || !strings.Contains(string(output), want) {
 			t.Errorf("%v: got %v, %.300s", args, err, output)
+		}
+	}
+}
+
+func TestValuesReachTheirContainers(t *testing.T) {
+	pods := render(t, production, "--set=lake.caSecret=lake-ca",
+		"--set=producer.args={--campaign=idle},parserWorker.args={--state-mib=1536},sink.args={--flush-mib=120}")
+	for name, wants := range map[string][]string{
+		"producer":      {"--campaign=idle", "WAVELAKE_REPLICAS 3"},
+		"parser-worker": {"--state-mib=1536", "WAVELAKE_REPLICAS 3"},
+		"sink":          {"--flush-interval=60s --flush-mib=120", "AWS_CA_BUNDLE"},
+		"compact":       {"AWS_CA_BUNDLE"},
+	} {
+		for _, want := range wants {
+			if got := fmt.Sprint(pods[name].Containers); !strings.Contains(got, want) {
+				t.Errorf("%s lacks %s: %s", name, want, got)
+			}
 		}
 	}
 }

@@ -91,10 +91,12 @@ func TestProductionManifestsFillABucketThroughTLSAndSCRAM(t *testing.T) {
 	n := &node{t: t, volumes: t.TempDir(), secrets: map[string]map[string]string{
 		"kafka-ca":     {"ca.crt": read(t, certificate)},
 		"kafka-client": {"tls.crt": read(t, certificate), "tls.key": read(t, key)},
+		"lake-ca":      {"ca.crt": read(t, certificate)},
 		"kafka-login":  {"password": password},
 		"lake-login":   {"AWS_ACCESS_KEY_ID": os.Getenv("AWS_ACCESS_KEY_ID"), "AWS_SECRET_ACCESS_KEY": os.Getenv("AWS_SECRET_ACCESS_KEY")},
 	}}
 	pods := render(t, production, "--set=kafka.brokers={"+secured.Address()+"}", "--set=kafka.tls.clientSecret=kafka-client",
+		"--set=kafka.replicas=1", "--set=lake.caSecret=lake-ca",
 		"--set=lake.url="+bucket+"/lake", "--set=lake.endpoint="+os.Getenv("AWS_ENDPOINT_URL"), "--set-literal=producer.labels.note=$(HOME), a b")
 	served, stop := n.startPods(pods["sink"], pods["parser-worker"], pods["producer"])
 
