@@ -17,7 +17,7 @@ import (
 	"github.com/wavelake/wavelake/pkg/schema"
 )
 
-// The layout is drawn in docs/kafka.md.
+// The layout is drawn in docs/worker.md.
 const (
 	checkpointMagic   = "WLCP"
 	checkpointVersion = 1
