@@ -61,15 +61,12 @@ func (s *stream) emitWaiting(emit func(*schema.Batch) error) {
 		return
 	}
 	for _, header := range s.Waiting {
-		header.Omitted.Quarantined += present(header)
+		header.Omitted.Quarantined += header.Present()
 		header.Weight, header.Reset = 1, true
 		_ = emit(&schema.Batch{Header: header, Stream: *s.Description}) // If even this is refused, the sink sees a hole.
 	}
 	s.Waiting = nil
 }
-
-// present returns the number of sample records in a span that were not omitted.
-func present(h schema.Header) uint64 { return h.End.Samples - h.Start.Samples - h.Omitted.Sum() }
 
 // parse fills d.batch from d.chunk. After an error the batch holds the rows before
 // it, and counts the rest of the span as quarantined.
@@ -78,7 +75,7 @@ func (d *decoder) parse(s *stream) error {
 	*b = schema.Batch{Header: c.Header, Stream: c.Stream, Meta: c.Meta, Dispatches: c.Dispatches, Samples: b.Samples}
 	b.Samples.Reset()
 
-	first, covered := c.Start.Samples+c.Omitted.Sum(), present(c.Header)
+	first, covered := c.Start.Samples+c.Omitted.Sum(), c.Present()
 	parsed, err := d.parsePackets(s, first)
 	switch {
 	case c.Weight > 1:

@@ -64,7 +64,7 @@ func (s *stream) place(header schema.Header) placement {
 func (s *stream) clear() { s.parser = nil }
 
 func (s *stream) memorySize() int {
-	const fixed, header, label = 1024, 160, 96
+	const fixed, header, label = 1024, 168, 96
 	size := fixed + len(s.Waiting)*header
 	if d := s.Description; d != nil {
 		size += len(d.Campaign) + len(d.Source) + len(d.Format) + len(d.Run) + len(d.Host) + len(d.Job) + len(d.GPU) + len(d.Target) + len(d.Product) + len(d.Method)
