@@ -77,5 +77,8 @@ func (r *Report) Print(p *render.Printer) error {
 		render.Counted(r.Streams, "stream"), render.Counted(r.Commits, "commit"), render.Counted(r.Files, "file"),
 		render.Counted(r.Samples, "sample"), render.Count(r.Expired),
 		render.Counted(int64(len(r.Faults)), "fault"), render.Counted(int64(len(r.Incomplete)), "incomplete stream"))
+	if r.Commits == 0 && r.Files == 0 {
+		p.Warn("There was nothing to check. Unless the lake is new, --lake does not name its top folder.")
+	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"path"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -16,6 +17,7 @@ import (
 	"github.com/wavelake/wavelake/internal/sink/sinktest"
 	"github.com/wavelake/wavelake/internal/store"
 	"github.com/wavelake/wavelake/internal/store/storetest"
+	"github.com/wavelake/wavelake/internal/testenv"
 	"github.com/wavelake/wavelake/pkg/schema"
 )
 
@@ -99,6 +101,21 @@ func TestVerifyCatchesTablesThatDisagreeWithTheirCommits(t *testing.T) {
 	_ = s.Delete(t.Context(), fmt.Sprintf("_commits/%s/2", id))
 	put(t, s, fmt.Sprintf("_commits/%s/1", sources[1].ID), []byte(`{"version":1,"str`))
 	wantFault(t, s, "not found", id.String()+"-2.parquet no commit", "/1: damaged", "streams lacks its row")
+}
+
+func TestVerifyWarnsOfAFolderThatHoldsNoLake(t *testing.T) {
+	t.Parallel()
+	url := t.TempDir()
+	smallLake(t, url)
+	for folder, warns := range map[string]bool{url: false, filepath.Join(url, "samples"): true} {
+		report, err := Verify(t.Context(), storetest.Open(t, folder))
+		testenv.Check(t, err)
+		var out strings.Builder
+		testenv.Check(t, report.Print(&render.Printer{Out: &out, Format: render.FormatTable}))
+		if strings.Contains(out.String(), "--lake") != warns {
+			t.Errorf("of %s it says: %s", folder, &out)
+		}
+	}
 }
 
 func TestVerifyListsAStreamThatNeverEndedWithoutFailing(t *testing.T) {
