@@ -22,6 +22,9 @@ import (
 
 const maxPatternSize = 4096
 
+// hostRange finds Slurm's gpu[1-16], which as a pattern would select just gpu1 and gpu6.
+var hostRange = regexp.MustCompile(`\[[^\]]*(\d\d-\d|\d-\d\d)`)
+
 // Campaign says which nodes sample, how, and until when.
 type Campaign struct {
 	Name string `json:"name"`
@@ -57,6 +60,9 @@ func (c *Campaign) Flags(flags *pflag.FlagSet) {
 // Check says why the campaign cannot run, or returns nil.
 func (c *Campaign) Check() error {
 	for _, pattern := range c.Nodes {
+		if hostRange.MatchString(pattern) {
+			return fmt.Errorf("--node %q: brackets match one character, not a range of numbers; list the names with commas, or write 'gpu0[1-9],gpu1[0-6]'", pattern)
+		}
 		if _, err := path.Match(pattern, ""); err != nil {
 			return fmt.Errorf("--node %q: %w; use *, ? and [a-z]", pattern, err)
 		}

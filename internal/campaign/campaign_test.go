@@ -55,7 +55,7 @@ func startNode(t *testing.T, config kafka.Config, name string, labels map[string
 func TestLateNodesJoinAndALaterCampaignWaitsItsTurn(t *testing.T) {
 	config := kafkatest.Config(t)
 	board := connect(t, config)
-	for _, c := range []campaign.Campaign{{Name: "first", Nodes: []string{"a*"}, Labels: cli.Labels{"pool": "train"}}, {Name: "second", Nodes: []string{"a1", "a2"}}} {
+	for _, c := range []campaign.Campaign{{Name: "first", Nodes: []string{"a*"}, Labels: cli.Labels{"pool": "train"}}, {Name: "second", Nodes: []string{"a[1-2]"}}} {
 		_, _, err := board.Start(t.Context(), c, 0)
 		testenv.Check(t, err)
 	}
@@ -90,6 +90,7 @@ func TestACampaignEndsOnTimeWithKafkaGone(t *testing.T) {
 func TestWrongCampaignsAreRefusedByFlag(t *testing.T) {
 	for want, c := range map[string]campaign.Campaign{
 		"--node":           {Name: "c", Nodes: []string{"["}},
+		"range of numbers": {Name: "c", Nodes: []string{"gpu0[1-9]", "gpu[1-16]"}},
 		"--kernel: error":  {Name: "c", Kernels: `\d+`},
 		"--kernel: keep":   {Name: "c", Kernels: "a\nb"},
 		"--method \"":      {Name: "c", Method: "often"},
