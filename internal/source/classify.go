@@ -3,10 +3,7 @@ package source
 import (
 	"bytes"
 	"context"
-	"errors"
-	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -117,16 +114,11 @@ func (f *file) classify() error {
 	return err
 }
 
-func readHead(path string) ([]byte, error) {
-	content, err := infile.Opener{}.Open(context.Background(), path)
-	if err != nil {
-		return nil, err
-	}
-	defer content.Close()
-	head, err := io.ReadAll(io.LimitReader(content, sheet.HeadSize))
-	if err != nil && !errors.As(err, new(*os.PathError)) {
-		err = fmt.Errorf("%s: %w", path, err)
-	}
+func readHead(path string) (head []byte, err error) {
+	err = infile.Opener{}.Read(context.Background(), path, func(content io.Reader) error {
+		head, err = io.ReadAll(io.LimitReader(content, sheet.HeadSize))
+		return err
+	})
 	return head, err
 }
 

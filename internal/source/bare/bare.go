@@ -41,31 +41,19 @@ func Read(ctx context.Context, files infile.Opener, path string, cfg Config, out
 		return fmt.Errorf("%s: a bare packet stream does not say which GPU wrote it; give --target, such as --target gfx942", path)
 	}
 	found := survey{devices: map[uint32][]pcs.Method{}, ids: idSet{}, sound: math.MaxInt64}
-	if err := pass(ctx, files, path, found.read); err != nil {
+	if err := files.Read(ctx, path, found.read); err != nil {
 		return err
 	}
 	if len(found.devices) == 0 && found.fault == nil {
 		return fmt.Errorf("%s: it holds no dispatch and no sample", path)
 	}
 	send := newSender(&found, cfg, out)
-	return pass(ctx, files, path, func(r io.Reader) error {
+	return files.Read(ctx, path, func(r io.Reader) error {
 		if err := walk(bufio.NewReader(io.LimitReader(r, found.sound)), send); err != nil {
 			return err
 		}
 		return errors.Join(send.end(), found.fault)
 	})
-}
-
-func pass(ctx context.Context, files infile.Opener, path string, read func(io.Reader) error) error {
-	file, err := files.Open(ctx, path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	if err := read(file); err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	return nil
 }
 
 // survey is a first pass. It finds what names and describes the streams, and where they end.

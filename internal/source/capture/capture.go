@@ -37,14 +37,8 @@ type reader struct {
 func Read(ctx context.Context, files infile.Opener, paths []string, lateStart bool, out chunker.Output) error {
 	r := reader{out: out, lateStart: lateStart, streams: map[schema.StreamID]*place{}}
 	for _, path := range paths {
-		file, err := files.Open(ctx, path)
-		if err != nil {
+		if err := files.Read(ctx, path, r.read); err != nil {
 			return err
-		}
-		err = r.read(file)
-		file.Close()
-		if err != nil {
-			return fmt.Errorf("%s: %w", path, err)
 		}
 	}
 	return nil

@@ -25,19 +25,31 @@ type Opener struct {
 	Progress func(bytes int64)
 }
 
-// File is the decompressed content of a file.
-type File struct {
-	io.Reader
-	io.Closer
-}
-
-// Open opens a file. Its reads fail once ctx is done.
-func (o Opener) Open(ctx context.Context, path string) (*File, error) {
+// Read gives read the decompressed content of a file, which fails once ctx is done.
+// Its error names the file.
+func (o Opener) Read(ctx context.Context, path string, read func(io.Reader) error) error {
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	raw := bufio.NewReaderSize(readerFunc(func(p []byte) (int, error) {
+	defer file.Close()
+	content, err := decompressed(o.watched(ctx, file))
+	if err == nil {
+		err = read(content)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
+}
+
+// ReadText is [Opener.Read] through [Text].
+func (o Opener) ReadText(ctx context.Context, path string, read func(io.Reader) error) error {
+	return o.Read(ctx, path, func(content io.Reader) error { return read(Text(content)) })
+}
+
+func (o Opener) watched(ctx context.Context, file io.Reader) io.Reader {
+	return readerFunc(func(p []byte) (int, error) {
 		if err := ctx.Err(); err != nil {
 			return 0, err
 		}
@@ -46,28 +58,22 @@ func (o Opener) Open(ctx context.Context, path string) (*File, error) {
 			o.Progress(int64(n))
 		}
 		return n, err
-	}), bufferSize)
+	})
+}
+
+func decompressed(file io.Reader) (io.Reader, error) {
+	raw := bufio.NewReaderSize(file, bufferSize)
 	if magic, _ := raw.Peek(len(gzipMagic)); !bytes.Equal(magic, gzipMagic) {
-		return &File{raw, file}, nil
+		return raw, nil
 	}
 	unzipped, err := gzip.NewReader(raw)
 	if err != nil {
-		file.Close()
-		return nil, fmt.Errorf("%s: %w", path, gzipError(err))
+		return nil, gzipError(err)
 	}
-	return &File{readerFunc(func(p []byte) (int, error) {
+	return readerFunc(func(p []byte) (int, error) {
 		n, err := unzipped.Read(p)
 		return n, gzipError(err)
-	}), file}, nil
-}
-
-// OpenText opens a text file as UTF-8, whatever byte order mark it starts with.
-func (o Opener) OpenText(ctx context.Context, path string) (*File, error) {
-	file, err := o.Open(ctx, path)
-	if err != nil {
-		return nil, err
-	}
-	return &File{Text(file.Reader), file.Closer}, nil
+	}), nil
 }
 
 // Text reads r as UTF-8, whatever byte order mark it starts with.

@@ -115,20 +115,16 @@ func (r *run) sendCode(ctx context.Context, paths map[uint32]string, out chunker
 	sent := map[[sha256.Size]byte]bool{}
 	for _, object := range sortedValues(r.code) {
 		if path := paths[object.ID]; path != "" && object.sampled {
-			if err := object.send(ctx, path, sent, out); err != nil {
-				return fmt.Errorf("%s: %w", filepath.Base(path), err)
+			err := infile.Opener{}.Read(ctx, path, func(file io.Reader) error { return object.send(file, sent, out) })
+			if err != nil {
+				return err
 			}
 		}
 	}
 	return nil
 }
 
-func (o *codeObject) send(ctx context.Context, path string, sent map[[sha256.Size]byte]bool, out chunker.Output) error {
-	file, err := infile.Opener{}.Open(ctx, path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
+func (o *codeObject) send(file io.Reader, sent map[[sha256.Size]byte]bool, out chunker.Output) error {
 	var code spill.File
 	defer code.Close()
 	hash := sha256.New()

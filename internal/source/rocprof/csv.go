@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"math"
 	"slices"
 	"strings"
@@ -79,17 +80,16 @@ func (set CSVSet) read(ctx context.Context, files infile.Opener, bulk *store) (*
 		if part.path == "" {
 			continue
 		}
-		file, err := files.OpenText(ctx, part.path)
+		err := files.ReadText(ctx, part.path, func(file io.Reader) error {
+			rows, err := sheet.Open(file, part.columns...)
+			if err != nil {
+				return err
+			}
+			part.read(rows)
+			return rows.Err()
+		})
 		if err != nil {
 			return nil, err
-		}
-		rows, err := sheet.Open(file, part.columns...)
-		if err == nil {
-			part.read(rows)
-			err = rows.Err()
-		}
-		if file.Close(); err != nil {
-			return nil, fmt.Errorf("%s: %w", part.path, err)
 		}
 	}
 	if p.launches.count == 0 {

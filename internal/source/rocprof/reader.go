@@ -1,9 +1,10 @@
 package rocprof
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"sync"
 
@@ -33,25 +34,18 @@ type Reader struct {
 
 // ReadJSON sends the streams of a results file to out.
 func (rd *Reader) ReadJSON(ctx context.Context, files infile.Opener, path string, out chunker.Output) error {
-	file, err := files.OpenText(ctx, path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	var bulk store
-	defer bulk.close()
-	var runs []*run
-	err = jsonwalk.Read(file, func(r *jsonwalk.Reader) { runs = readDocument(r, &bulk) })
-	if err == nil && len(runs) == 0 {
-		err = errors.New(`no process is listed under "rocprofiler-sdk-tool", so this is not rocprofv3 output`)
-	}
-	if err == nil {
-		err = rd.sendJSON(ctx, path, runs, out)
-	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	return nil
+	return files.ReadText(ctx, path, func(file io.Reader) error {
+		var bulk store
+		defer bulk.close()
+		var runs []*run
+		if err := jsonwalk.Read(file, func(r *jsonwalk.Reader) { runs = readDocument(r, &bulk) }); err != nil {
+			return err
+		}
+		if len(runs) == 0 {
+			return fmt.Errorf("no process is listed under %q, so this is not rocprofv3 output", RootKey)
+		}
+		return rd.sendJSON(ctx, path, runs, out)
+	})
 }
 
 func (rd *Reader) sendJSON(ctx context.Context, path string, runs []*run, out chunker.Output) (err error) {
@@ -105,7 +99,7 @@ func (rd *Reader) ReadCSV(ctx context.Context, files infile.Opener, set CSVSet, 
 	}
 	s, err := r.prepare(ctx, rd.Interval, out)
 	if err != nil {
-		return fmt.Errorf("%s: %w", set.Kernels, err)
+		return fmt.Errorf("%s: %w", cmp.Or(set.Kernels, set.Samples), err)
 	}
 	if err := rd.send(ctx, set.Main(), s); err != nil {
 		return fmt.Errorf("%s: %w", set.Main(), err)

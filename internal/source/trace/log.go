@@ -58,20 +58,14 @@ type log struct {
 
 // ReadLog sends the samples among a log's lines to out, as one stream.
 func ReadLog(ctx context.Context, files infile.Opener, path string, cfg Config, out chunker.Output) error {
-	file, err := files.OpenText(ctx, path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	l := log{kernels: map[string]uint32{"": 0}}
-	defer l.entries.Close()
-	if err = l.read(file); err == nil {
-		err = l.send(ctx, cfg, out)
-	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	return nil
+	return files.ReadText(ctx, path, func(file io.Reader) error {
+		l := log{kernels: map[string]uint32{"": 0}}
+		defer l.entries.Close()
+		if err := l.read(file); err != nil {
+			return err
+		}
+		return l.send(ctx, cfg, out)
+	})
 }
 
 func (l *log) read(file io.Reader) error {

@@ -8,6 +8,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
+	"io"
 	"maps"
 	"path/filepath"
 	"regexp"
@@ -82,15 +83,7 @@ func Read(ctx context.Context, files infile.Opener, folder Folder, cfg Config, o
 }
 
 func readJSON(ctx context.Context, files infile.Opener, path string, walk func(*jsonwalk.Reader)) error {
-	file, err := files.OpenText(ctx, path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	if err := jsonwalk.Read(file, walk); err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	return nil
+	return files.ReadText(ctx, path, func(file io.Reader) error { return jsonwalk.Read(file, walk) })
 }
 
 var folderName = regexp.MustCompile(`(?i)dispatch_(\d{1,18})$`)
