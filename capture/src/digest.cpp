@@ -69,6 +69,8 @@ constexpr uint32_t crc_multiply(uint32_t a, uint32_t b) {
   return product;
 }
 
+constexpr size_t kCacheLine = 64;
+
 // A checksum that is multiplied by kLaneShift has been carried over a lane of zeros.
 constexpr size_t kLane = 8 << 10;
 constexpr uint32_t kLaneShift = [] {
@@ -88,10 +90,17 @@ __attribute__((target("sse4.2"))) uint32_t crc_words(uint64_t crc, std::string_v
   for (; data.size() >= 3 * kLane; data.remove_prefix(3 * kLane)) {
     uint64_t second = 0;
     uint64_t third = 0;
-    for (const char *at = data.data(), *end = at + kLane; at < end; at += 8) {
-      crc = crc_word(crc, at);
-      second = crc_word(second, at + kLane);
-      third = crc_word(third, at + 2 * kLane);
+    // The lanes are too short for the processor to see a stream, so the next three are fetched by hand.
+    const char* next = &data[data.size() >= 6 * kLane ? 3 * kLane : 0];
+    for (size_t line = 0; line < kLane; line += kCacheLine) {
+      for (size_t i = 0; i < 3; ++i) __builtin_prefetch(next + 3 * line + i * kCacheLine, 0, 2);
+#pragma GCC unroll 8
+      for (size_t word = 0; word < kCacheLine; word += 8) {
+        const char* at = &data[line + word];
+        crc = crc_word(crc, at);
+        second = crc_word(second, at + kLane);
+        third = crc_word(third, at + 2 * kLane);
+      }
     }
     crc = crc_multiply(kLaneShift, crc_multiply(kLaneShift, crc) ^ second) ^ third;
   }

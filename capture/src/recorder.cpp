@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::chrono::seconds kRepeatInterval{10};
 constexpr size_t kKeyOffset = 56;
-// One chunk holds this much, and it stays in the cache from its checksum to the search for its code.
+// One chunk holds this much. The search for its code brings it into the cache for its checksum; the write then evicts it.
 constexpr size_t kPieceSize = 8192 * kRecordSize;
 
 uint64_t word_at(const char* bytes) {
@@ -104,8 +104,8 @@ void Recorder::record(Buffer& buffer) {
 
 void Recorder::write_samples(std::string_view records) {
   for (size_t at = 0; at < records.size(); at += kPieceSize) {
-    chunks_.add_samples(records.substr(at, kPieceSize));
     send_sampled_code(records.substr(at, kPieceSize));
+    chunks_.add_samples(records.substr(at, kPieceSize));
   }
 }
 
