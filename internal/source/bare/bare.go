@@ -21,9 +21,9 @@ import (
 
 // Limits of one file.
 const (
-	MaxDevices = 256
-	// MaxDispatchGroups bounds the blocks of 64 neighbouring dispatch ids in use.
-	MaxDispatchGroups = 2_000_000
+	maxDevices = 256
+	// maxDispatchGroups bounds the blocks of 64 neighbouring dispatch ids in use.
+	maxDispatchGroups = 2_000_000
 )
 
 // Config is what a packet stream does not tell about itself.
@@ -40,7 +40,7 @@ func Read(ctx context.Context, files infile.Opener, path string, cfg Config, out
 	if cfg.Target == "" {
 		return fmt.Errorf("%s: a bare packet stream does not say which GPU wrote it; give --target, such as --target gfx942", path)
 	}
-	found := survey{devices: map[uint32][]pcs.Method{}, ids: idSet{}, sound: math.MaxInt64}
+	found := survey{devices: map[uint32][]pcs.Method{}, ids: idSet{}, mostGroups: maxDispatchGroups, sound: math.MaxInt64}
 	if err := files.Read(ctx, path, found.read); err != nil {
 		return err
 	}
@@ -61,6 +61,8 @@ type survey struct {
 	digest  string
 	devices map[uint32][]pcs.Method
 	ids     idSet
+	// mostGroups bounds the size of ids.
+	mostGroups int
 	// sound is the number of bytes before the fault.
 	sound int64
 	fault error
@@ -85,8 +87,8 @@ func (s *survey) read(r io.Reader) error {
 }
 
 func (s *survey) dispatch(d pcs.Dispatch) error {
-	if s.ids.add(d.Device, d.ID); len(s.ids) > MaxDispatchGroups {
-		return fmt.Errorf("its dispatch ids fall in more than %d blocks of 64, which is the limit; split the file", MaxDispatchGroups)
+	if s.ids.add(d.Device, d.ID); len(s.ids) > s.mostGroups {
+		return fmt.Errorf("its dispatch ids fall in more than %d blocks of 64, which is the limit; split the file", s.mostGroups)
 	}
 	return s.note(d.Device, s.devices[d.Device])
 }
@@ -99,8 +101,8 @@ func (s *survey) samples(device uint32, method pcs.Method, _ []byte) error {
 }
 
 func (s *survey) note(device uint32, methods []pcs.Method) error {
-	if s.devices[device] = methods; len(s.devices) > MaxDevices {
-		return fmt.Errorf("it names more than %d devices, which is the limit", MaxDevices)
+	if s.devices[device] = methods; len(s.devices) > maxDevices {
+		return fmt.Errorf("it names more than %d devices, which is the limit", maxDevices)
 	}
 	return nil
 }

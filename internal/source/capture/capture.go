@@ -12,8 +12,8 @@ import (
 	"github.com/wavelake/wavelake/pkg/schema"
 )
 
-// MaxStreams bounds the streams of one input.
-const MaxStreams = 100_000
+// maxStreams bounds the streams of one input.
+const maxStreams = 100_000
 
 // place is how far a stream has been read.
 type place struct {
@@ -76,8 +76,8 @@ func (r *reader) frame(frame []byte) error {
 	}
 	at := r.streams[c.StreamID]
 	if at == nil {
-		if len(r.streams) == MaxStreams {
-			return fmt.Errorf("more than %d streams, which is the limit; split the capture", MaxStreams)
+		if len(r.streams) == maxStreams {
+			return fmt.Errorf("more than %d streams, which is the limit; split the capture", maxStreams)
 		}
 		if c.Start != (schema.Totals{}) && !r.lateStart {
 			return fmt.Errorf("stream %s starts at chunk %d, as in a spool whose earlier chunks were sent; once the lake has all of those that it will get, "+

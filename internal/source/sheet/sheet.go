@@ -17,8 +17,8 @@ import (
 	"github.com/wavelake/wavelake/internal/source/infile"
 )
 
-// MaxRowSize bounds a row, in bytes.
-const MaxRowSize = 1 << 20
+// maxRowSize bounds a row, in bytes.
+const maxRowSize = 1 << 20
 
 // Sheet reads the rows under a header. After an error it reads nothing more.
 type Sheet struct {
@@ -73,8 +73,8 @@ func newSheet(source io.Reader, header *Header) (*Sheet, error) {
 type feed Sheet
 
 func (f *feed) Read(p []byte) (int, error) {
-	if f.taken-f.rowEnd > MaxRowSize {
-		return 0, fmt.Errorf("a row is longer than %d MiB, which is the limit; is a quote left open?", MaxRowSize>>20)
+	if f.taken-f.rowEnd > maxRowSize {
+		return 0, fmt.Errorf("a row is longer than %d MiB, which is the limit; is a quote left open?", maxRowSize>>20)
 	}
 	n, err := f.source.Read(p)
 	f.taken += int64(n)

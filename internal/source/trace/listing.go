@@ -46,10 +46,10 @@ func (w *row) name() (string, bool) {
 func (l *listing) read(r *jsonwalk.Reader) {
 	l.sizes = map[uint32]uint64{}
 	record := jsonwalk.NewRecord(jsonwalk.Member{Path: "code", Read: func(r *jsonwalk.Reader) {
-		for i := range r.List() {
+		for range r.List() {
 			w := readRow(r)
-			if l.text += len(w.text) + len(w.source); i == MaxInstructions || l.text > MaxText {
-				r.Fail(fmt.Errorf("more than %d instructions or %d MiB of text, which is the limit", MaxInstructions, MaxText>>20))
+			if l.text += len(w.text) + len(w.source); len(l.rows) == maxInstructions || l.text > maxText {
+				r.Fail(fmt.Errorf("more than %d instructions or %d MiB of text, which is the limit", maxInstructions, maxText>>20))
 			}
 			r.Fail(l.add(w))
 		}

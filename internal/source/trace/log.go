@@ -21,8 +21,8 @@ import (
 
 // Limits of a log.
 const (
-	MaxLineSize = 4 << 20
-	MaxKernels  = 500_000
+	maxLineSize = 4 << 20
+	maxKernels  = 500_000
 )
 
 // ErrNoSamples is the cause when a file is no aqlprofile log.
@@ -70,7 +70,7 @@ func ReadLog(ctx context.Context, files infile.Opener, path string, cfg Config, 
 
 func (l *log) read(file io.Reader) error {
 	lines, digest, number := bufio.NewScanner(file), sha256.New(), 0
-	lines.Buffer(nil, MaxLineSize)
+	lines.Buffer(nil, maxLineSize)
 	stored := io.MultiWriter(&l.entries, digest)
 	for lines.Scan() {
 		number++
@@ -82,7 +82,7 @@ func (l *log) read(file io.Reader) error {
 	}
 	switch err := lines.Err(); {
 	case errors.Is(err, bufio.ErrTooLong):
-		return fmt.Errorf("line %d: longer than %d MiB, which is the limit", number+1, MaxLineSize>>20)
+		return fmt.Errorf("line %d: longer than %d MiB, which is the limit", number+1, maxLineSize>>20)
 	case err != nil:
 		return fmt.Errorf("line %d: %w", number+1, err)
 	case l.entries.Size() == 0:
@@ -127,8 +127,8 @@ func (l *log) kernel(name string) (uint32, error) {
 	if id, known := l.kernels[name]; known {
 		return id, nil
 	}
-	if l.text += len(name); len(l.names) == MaxKernels || l.text > MaxText {
-		return 0, fmt.Errorf("more than %d kernels or %d MiB of their names, which is the limit", MaxKernels, MaxText>>20)
+	if l.text += len(name); len(l.names) == maxKernels || l.text > maxText {
+		return 0, fmt.Errorf("more than %d kernels or %d MiB of their names, which is the limit", maxKernels, maxText>>20)
 	}
 	l.names = append(l.names, name)
 	l.kernels[name] = uint32(len(l.names))

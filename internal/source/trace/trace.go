@@ -26,10 +26,10 @@ import (
 
 // Limits of one trace or log.
 const (
-	MaxSamples      = 1_000_000_000
-	MaxInstructions = 1_000_000
-	// MaxText bounds the bytes of a listing's text, or of a log's distinct kernel names.
-	MaxText = 128 << 20
+	maxSamples      = 1_000_000_000
+	maxInstructions = 1_000_000
+	// maxText bounds the bytes of a listing's text, or of a log's distinct kernel names.
+	maxText = 128 << 20
 )
 
 var le = binary.LittleEndian

@@ -73,8 +73,8 @@ func (t *trace) readSteps(r *jsonwalk.Reader, digest hash.Hash) (kernel uint32) 
 			r.Failf("names row %d of code.json, which has %d; are the files from one trace?", s.row, len(t.code.rows))
 		}
 		_, count := s.samples(t.interval)
-		if t.samples += count; t.samples > MaxSamples {
-			r.Fail(fmt.Errorf("the trace gives more than %d samples, which is the limit; raise --cycle-interval", MaxSamples))
+		if t.samples += count; t.samples > maxSamples {
+			r.Fail(fmt.Errorf("the trace gives more than %d samples, which is the limit; raise --cycle-interval", maxSamples))
 		}
 		if r.Failed() {
 			break
