@@ -7,10 +7,14 @@ import (
 )
 
 const (
-	recordSize   = 64
-	upcomingType = 5
-	dispatchType = 6
-	countAt      = 16
+	recordSize = 64
+	countAt    = 16
+)
+
+// The types of packet, in a packet's first four bytes.
+const (
+	UpcomingType = 5
+	DispatchType = 6
 )
 
 // Packet is a dispatch packet, or an upcoming-samples packet with its samples.
@@ -20,7 +24,7 @@ type Packet struct {
 }
 
 // IsDispatch reports whether p is a dispatch packet.
-func (p Packet) IsDispatch() bool { return binary.LittleEndian.Uint32(p.Head) == dispatchType }
+func (p Packet) IsDispatch() bool { return binary.LittleEndian.Uint32(p.Head) == DispatchType }
 
 // All yields the packets of stream up to the first that is malformed.
 func All(stream []byte) iter.Seq[Packet] {
@@ -28,8 +32,8 @@ func All(stream []byte) iter.Seq[Packet] {
 		for len(stream) >= recordSize {
 			packet, rest := Packet{Head: stream[:recordSize]}, stream[recordSize:]
 			if !packet.IsDispatch() {
-				count := binary.LittleEndian.Uint64(stream[countAt:])
-				if binary.LittleEndian.Uint32(stream) != upcomingType || count > uint64(len(rest)/recordSize) {
+				count := Count(stream)
+				if binary.LittleEndian.Uint32(stream) != UpcomingType || count > uint64(len(rest)/recordSize) {
 					return
 				}
 				packet.Samples, rest = rest[:count*recordSize], rest[count*recordSize:]
@@ -58,6 +62,9 @@ func WellFormed(stream []byte) bool {
 	}
 	return left == 0
 }
+
+// Count returns the number of samples that follow an upcoming-samples packet.
+func Count(head []byte) uint64 { return binary.LittleEndian.Uint64(head[countAt:]) }
 
 // SetCount sets the number of samples that follow an upcoming-samples packet.
 func SetCount(head []byte, count int) { binary.LittleEndian.PutUint64(head[countAt:], uint64(count)) }

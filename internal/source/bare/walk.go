@@ -6,12 +6,11 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/wavelake/wavelake/internal/packets"
 	"github.com/wavelake/wavelake/pkg/pcs"
 )
 
 const (
-	upcomingType   = 5
-	dispatchType   = 6
 	queueSizeLimit = 1 << 25
 	// pieceSize is how much of a run of samples is held at once.
 	pieceSize = 2048 * pcs.RecordSize
@@ -21,7 +20,7 @@ var le = binary.LittleEndian
 
 // Starts reports whether data starts as a packet stream does.
 func Starts(data []byte) bool {
-	return len(data) >= pcs.RecordSize && (le.Uint32(data) == upcomingType || le.Uint32(data) == dispatchType)
+	return len(data) >= pcs.RecordSize && (le.Uint32(data) == packets.UpcomingType || le.Uint32(data) == packets.DispatchType)
 }
 
 // A fault is a packet that ends the stream. What came before it stands.
@@ -55,10 +54,10 @@ func walk(r io.Reader, v visitor) error {
 		var count uint64
 		var err error
 		switch kind := le.Uint32(head); kind {
-		case dispatchType:
+		case packets.DispatchType:
 			err = walkDispatch(head, offset, v)
-		case upcomingType:
-			count = le.Uint64(head[16:])
+		case packets.UpcomingType:
+			count = packets.Count(head)
 			err = walkRun(r, buffer, offset, v)
 		default:
 			err = &fault{offset, fmt.Sprintf("unknown packet type %d, want 5 (samples) or 6 (dispatch)", kind)}
@@ -85,7 +84,7 @@ func walkDispatch(head []byte, offset int64, v visitor) error {
 
 // walkRun reads the samples that the packet at the start of buffer announces.
 func walkRun(r io.Reader, buffer []byte, offset int64, v visitor) error {
-	device, method, count := le.Uint32(buffer[4:]), pcs.Method(le.Uint32(buffer[8:])), le.Uint64(buffer[16:])
+	device, method, count := le.Uint32(buffer[4:]), pcs.Method(le.Uint32(buffer[8:])), packets.Count(buffer)
 	if method != pcs.HostTrap && method != pcs.Stochastic {
 		return &fault{offset, fmt.Sprintf("unknown sample kind %d, want 1 (host trap) or 2 (stochastic)", method)}
 	}
