@@ -204,7 +204,7 @@ func TestABatchHasEveryColumnOfTheSamplesTableThatVaries(t *testing.T) {
 
 func TestTheWorstBatchOfAFullChunkFitsKafka(t *testing.T) {
 	stream := batchStreams[len(batchStreams)-1]
-	stream.Job = strings.Repeat("<", MaxStreamSize)
+	stream.Job = strings.Repeat("<", maxStreamSize)
 	sample, dispatch := ChunkCost(1, 0, 0, 0), ChunkCost(0, 0, 1, 0)
 	for name, mix := range map[string]struct{ rows, dispatches, text int }{
 		"samples":    {rows: MaxChunkCost / sample, dispatches: 1},

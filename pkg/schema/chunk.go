@@ -15,7 +15,7 @@ type Totals struct {
 }
 
 // Reaches reports whether t is at or past other in every count.
-func (t *Totals) Reaches(other Totals) bool {
+func (t Totals) Reaches(other Totals) bool {
 	return t.Samples >= other.Samples && t.Dispatches >= other.Dispatches && t.Lost >= other.Lost && t.Implausible >= other.Implausible
 }
 

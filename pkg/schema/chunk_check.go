@@ -35,8 +35,8 @@ func (c *Chunk) check(streamSize, metaSize int) error {
 	if err := c.Header.check(); err != nil {
 		return err
 	}
-	if streamSize > MaxStreamSize {
-		return fmt.Errorf("%w: the stream's description has %d bytes, and the limit is %d; use fewer or shorter labels", ErrTooLarge, streamSize, MaxStreamSize)
+	if streamSize > maxStreamSize {
+		return fmt.Errorf("%w: the stream's description has %d bytes, and the limit is %d; use fewer or shorter labels", ErrTooLarge, streamSize, maxStreamSize)
 	}
 	held := packets.CountSamples(c.Packets)
 	if cost := ChunkCost(held, len(c.Packets)/pcs.RecordSize-held, len(c.Dispatches), metaSize); cost > MaxChunkCost {

@@ -152,7 +152,7 @@ func TestImpossibleChunksAreRefused(t *testing.T) {
 		"no weight":                {func(c *schema.Chunk) { c.Weight = 0 }, schema.ErrCorrupt},
 		"a path for a hash":        {func(c *schema.Chunk) { c.Meta.CodeObjects[0].Hash = "../x" }, schema.ErrCorrupt},
 		"an instruction's, too":    {func(c *schema.Chunk) { c.Meta.Instructions[0].CodeHash = "../x" }, schema.ErrCorrupt},
-		"a huge description":       {func(c *schema.Chunk) { c.Stream.Job = strings.Repeat("j", schema.MaxStreamSize) }, schema.ErrTooLarge},
+		"a huge description":       {func(c *schema.Chunk) { c.Stream.Job = strings.Repeat("j", 16<<10) }, schema.ErrTooLarge},
 		"names that pass the cost": {func(c *schema.Chunk) { c.Meta.Kernels[0].Name = strings.Repeat("k", schema.MaxChunkCost) }, schema.ErrTooLarge},
 	} {
 		chunk := fullChunk()

@@ -14,16 +14,18 @@ var (
 const (
 	// MaxFrameSize bounds an encoded chunk, code part or batch.
 	MaxFrameSize = 1_000_000
-	// MaxStreamSize bounds the JSON of a [Stream].
-	MaxStreamSize = 16 << 10
 	// MaxChunkCost bounds a chunk's [ChunkCost].
 	MaxChunkCost = 950_000
 	// MaxCodeSize bounds a code object.
 	MaxCodeSize = 16 << 30
 )
 
-// decodedSampleSize is the most that a sample takes in a batch.
-const decodedSampleSize = 108
+const (
+	// maxStreamSize bounds the JSON of a [Stream].
+	maxStreamSize = 16 << 10
+	// decodedSampleSize is the most that a sample takes in a batch.
+	decodedSampleSize = 108
+)
 
 // ChunkCost is the worst-case size, raw or decoded, of a chunk with so many sample
 // records, other packets, dispatch rows and bytes of [Meta] as JSON.

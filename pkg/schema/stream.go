@@ -29,6 +29,7 @@ func NewStreamID(identity ...string) StreamID {
 // In returns the id that a source with this id has in Kafka and in the lake.
 func (id StreamID) In(campaign string) StreamID { return NewStreamID(campaign, id.String()) }
 
+// String returns the id as the lake has it.
 func (id StreamID) String() string { return hex.EncodeToString(id[:]) }
 
 // MarshalText implements [encoding.TextMarshaler].
@@ -62,7 +63,7 @@ const (
 const DefaultCampaign = "default"
 
 // Stream describes one process sampling one GPU with one configuration. Every
-// chunk repeats it. A zero field is unknown, and NULL in the lake.
+// chunk repeats it. A zero field is unknown, and NULL in the lake. Its JSON may take 16 KiB.
 type Stream struct {
 	Campaign string `json:"campaign,omitempty"`
 	Source   string `json:"source"`
