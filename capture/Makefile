@@ -14,7 +14,10 @@ else
 CXXFLAGS ?= -O0 -g1
 endif
 LANGUAGE := -std=c++17 -DAMD_INTERNAL_BUILD -isystem $(ROCM_PATH)/include -I.
-COMPILE = $(CXX) $(LANGUAGE) -Wall -Wextra -Werror -pthread -fPIC $(CXXFLAGS) $(SANITIZE:%=-fsanitize=%)
+# A newer compiler's warning must not stop a user's build, so only the tests make them errors.
+WARNINGS := -Wall -Wextra
+standin bench $(OUT)/digests: WARNINGS += -Werror
+COMPILE = $(CXX) $(LANGUAGE) $(WARNINGS) -pthread -fPIC $(CXXFLAGS) $(SANITIZE:%=-fsanitize=%)
 
 HEADER := $(ROCM_PATH)/include/hsa/hsa_ven_amd_pc_sampling.h
 LIBRARY := $(wildcard src/*.cpp)
