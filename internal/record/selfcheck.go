@@ -25,10 +25,11 @@ var selfCheckSQL string
 
 // evidence is what the lake says of one stream.
 type evidence struct {
-	Source, GPU, Target, Method                              string
-	Stored, Invalid, Unattributed, Unresolved, Lost, Damaged int64
-	InOwnCode, WithCode, InOwnTime, WithTimes, InRun         int64
-	Ended                                                    bool
+	Source, GPU, Target, Method                      string
+	Stored, Thinned, Invalid, Lost, Damaged          int64
+	Unattributed, Unresolved                         int64
+	InOwnCode, WithCode, InOwnTime, WithTimes, InRun int64
+	Ended                                            bool
 }
 
 type finding struct {
@@ -46,10 +47,12 @@ func share(part, whole, percent int64, what string) finding {
 
 // The runtime's own copy kernels have neither dispatch nor code, so those bars are low.
 func (e evidence) findings() []finding {
+	// The device's losses are of all its records, also those that a budget or a pattern would leave out.
+	delivered := e.Stored + e.Thinned + e.Invalid
 	return []finding{
 		{e.Ended && e.Damaged == 0, "the stream arrived whole, with its end"},
 		share(e.Stored, e.Stored+e.Invalid, 50, "records are valid"),
-		share(e.Stored, e.Stored+e.Lost, 90, "samples were not lost on the device"),
+		share(delivered, delivered+e.Lost, 90, "samples were not lost on the device"),
 		share(e.Stored-e.Unattributed, e.Stored, 50, "samples have a dispatch"),
 		share(e.Stored-e.Unresolved, e.Stored, 50, "samples lie in a code object"),
 		share(e.InOwnCode, e.WithCode, 99, "samples lie in the code of their dispatch"),

@@ -18,6 +18,7 @@ counted AS (
     SELECT
         stream_id,
         sum(stored) AS stored,
+        sum(thinned) AS thinned,
         sum(invalid) AS invalid,
         sum(unattributed) AS unattributed,
         sum(unresolved) AS unresolved,
