@@ -79,20 +79,18 @@ func (b *block) flush() {
 	}
 	l, c, from, to := b.layout, b.dst, b.done, b.done+b.rows
 	b.resolve(c.CodeObjectOffset[from:to], c.CodeObjectID[from:to])
-	columns := c.bytes()
-	for i := range columns {
-		if f := l.fields[i]; f.width != 0 {
-			b.extractBytes((*columns[i])[from:to], f)
-		} else if l.cleared[i] {
-			clear((*columns[i])[from:to])
-		}
-	}
+	b.extractBytes()
 	if l.pipes != nil {
 		translate(c.InstType[from:to], &l.publicInstType)
 		translate(c.StallReason[from:to], &l.publicReason)
 		b.extractPipes(c.ArbIssue[from:to], l.arbIssue)
 		b.extractPipes(c.ArbStall[from:to], l.arbStall)
 	} else if l.cleared[waveIssued] {
+		for i, column := range c.bytes() {
+			if l.cleared[i] {
+				clear((*column)[from:to])
+			}
+		}
 		clear(c.ArbIssue[from:to])
 		clear(c.ArbStall[from:to])
 	}
@@ -107,11 +105,17 @@ func (b *block) resolvePortable(pcs []uint64, ids []uint32) {
 	}
 }
 
-// extractBytesPortable fills dst, from row first on, with a bit field.
-func (b *block) extractBytesPortable(dst []uint8, f bitField, first int) {
-	dst, low, mask := dst[first:], f.low&31, uint8(f.mask())
-	for i, word := range b.words[f.word][first:][:len(dst)] {
-		dst[i] = uint8(word>>low) & mask
+// extractBytesPortable fills the block's one-byte columns, from row first on.
+func (b *block) extractBytesPortable(first int) {
+	for i, column := range b.dst.bytes() {
+		f := b.layout.fields[i]
+		if f.width == 0 {
+			continue
+		}
+		dst, low, mask := (*column)[b.done+first:b.done+b.rows], f.low&31, uint8(f.mask())
+		for row, word := range b.words[f.word][first:][:len(dst)] {
+			dst[row] = uint8(word>>low) & mask
+		}
 	}
 }
 

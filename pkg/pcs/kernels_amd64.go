@@ -18,19 +18,22 @@ var useAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2
 
 // vectorScratch is the part of a block that only the assembly needs.
 type vectorScratch struct {
-	// Each row's key, and in the low half of a word its home in the slot table.
-	keys, homes [blockRows + 8]uint64
+	// Each row's key, and its home in the slot table.
+	keys  [blockRows + 8]uint64
+	homes [blockRows + 8]uint32
 	// missed has a bit for each row that a kernel left to the portable code.
 	missed [blockRows/8 + 8]byte
 	// ahead is the address that the kernels prefetch next. It is never read from.
 	ahead uintptr
 }
 
-// misses yields the numbers of the bits set among the first n of v.missed.
+// misses yields the numbers of the bits set among the first n of v.missed, and clears them all.
 func (v *vectorScratch) misses(n int) iter.Seq[int] {
 	return func(yield func(int) bool) {
+		missed := v.missed
+		clear(v.missed[:])
 		for first := 0; first < n; first += 64 {
-			for word := le.Uint64(v.missed[first/8:]); word != 0; word &= word - 1 {
+			for word := le.Uint64(missed[first/8:]); word != 0; word &= word - 1 {
 				if i := first + bits.TrailingZeros64(word); i >= n || !yield(i) {
 					return
 				}
@@ -49,7 +52,7 @@ func (b *block) scan(at, end int, device uint32, index uint64) (next int) {
 		}
 		next = scanAVX2(b, at, vectorEnd, vectorRoom, index, device*deviceHash)
 		// The next kernel also looks up the homes of up to seven rows too many.
-		*(*[8]uint64)(b.vector.homes[b.rows:]) = [8]uint64{}
+		clear(b.vector.homes[b.rows:][:8])
 		if b.rows > first && attributeAVX2(b, first, device) {
 			for i := range b.vector.misses(b.rows - first) {
 				b.attribute(first+i, device, b.vector.keys[first+i])
@@ -62,10 +65,12 @@ func (b *block) scan(at, end int, device uint32, index uint64) (next int) {
 	return b.scanPortable(next, end, device, index+uint64(next-at)/RecordSize)
 }
 
-// hotCode holds eight code objects that had samples lately, as vectors. They are in
-// the order of the low 32 bits of their addresses, which start holds less 1<<31, so
-// that signed comparisons work. The zero value resolves nothing.
+// hotCode holds eight code objects that had samples lately, as vectors. Addresses go by
+// their low 32 bits, less 1<<31 so that signed comparisons work.
 type hotCode struct {
+	// search holds the starts that each step of a binary search compares with. The search
+	// counts down, so the last object is at place 0 of the next four, and the others at -1 to -7.
+	search                  [3][4]uint32
 	start, high, extent, id [8]uint32
 
 	objects  [8]span
@@ -74,7 +79,7 @@ type hotCode struct {
 
 // admit puts a code object in place of the oldest, if 32 bits can tell its addresses apart.
 func (h *hotCode) admit(object span) {
-	if object.start>>32 != object.last()>>32 || slices.Contains(h.objects[:], object) {
+	if object.id == 0 || object.start>>32 != object.last()>>32 || slices.Contains(h.objects[:], object) {
 		return
 	}
 	for i := range h.objects {
@@ -84,15 +89,30 @@ func (h *hotCode) admit(object span) {
 	}
 	h.admitted++
 	sorted := h.objects
-	slices.SortFunc(sorted[:], func(a, b span) int { return cmp.Compare(uint32(a.start), uint32(b.start)) })
-	for i, s := range sorted {
+	slices.SortFunc(sorted[:], func(a, b span) int { return cmp.Compare(uint32(b.start), uint32(a.start)) })
+	for back, s := range sorted {
+		i := -back & 7
 		h.start[i], h.high[i], h.extent[i], h.id[i] = uint32(s.start)-(math.MaxInt32+1), uint32(s.start>>32), uint32(s.extent), s.id
+	}
+	for step := range h.search {
+		for i := range h.search[step] {
+			// The search has halved the objects step times, and is in the part that is back from the last.
+			size, back := 8>>step, -i&(1<<step-1)
+			h.search[step][i] = h.start[-(back*size+size/2-1)&7]
+		}
 	}
 }
 
 func (b *block) resolve(pcs []uint64, ids []uint32) {
-	n := vectorRows(len(pcs), 8)
-	if n > 0 && resolveAVX2(b, pcs[:n], ids[:n], &b.code.hot) {
+	hot, n := &b.code.hot, vectorRows(len(pcs), 8)
+	// The kernel needs an object to start from.
+	for i := 0; i < n && hot.admitted == 0; i++ {
+		hot.admit(*b.code.spanOf(pcs[i]))
+	}
+	if hot.admitted == 0 {
+		n = 0
+	}
+	if n > 0 && resolveAVX2(b, pcs[:n], ids[:n], hot) {
 		var object *span
 		for i := range b.vector.misses(n) {
 			if s := b.code.spanOf(pcs[i]); s.id != 0 {
@@ -100,7 +120,7 @@ func (b *block) resolve(pcs []uint64, ids []uint32) {
 			}
 		}
 		if object != nil {
-			b.code.hot.admit(*object)
+			hot.admit(*object)
 		}
 	}
 	b.resolvePortable(pcs[n:], ids[n:])
@@ -115,32 +135,22 @@ func vectorRows(n, step int) int {
 	return n &^ (step - 1)
 }
 
-// window returns where the first row has 16 bits that hold a field, and the field's shift
-// in them. It prefers the start of the word, because aligned loads are faster.
-func (b *block) window(f bitField) (first *byte, shift uint32) {
-	skip := f.low / 8
-	if f.low+f.width <= 16 {
-		skip = 0
-	}
-	return &(*[4]byte)(unsafe.Pointer(&b.words[f.word][0]))[skip%4], uint32(f.low - 8*skip)
-}
-
-func (b *block) extractBytes(dst []uint8, f bitField) {
-	n := vectorRows(len(dst), 64)
+// extractBytes fills the block's one-byte columns.
+func (b *block) extractBytes() {
+	n := vectorRows(b.rows, 64)
 	if n > 0 {
-		first, shift := b.window(f)
-		extractBytesAVX2(b, dst[:n], first, shift, f.mask())
+		extractBytesAVX2(b, n, b.layout.vector.groups)
 	}
-	if n < len(dst) {
-		b.extractBytesPortable(dst, f, n)
+	if n < b.rows {
+		b.extractBytesPortable(n)
 	}
 }
 
 func (b *block) extractPipes(dst []uint16, f bitField) {
 	n := vectorRows(len(dst), 32)
 	if n > 0 {
-		first, shift := b.window(f)
-		extractPipesAVX2(b, dst[:n], first, shift, f.mask())
+		w := windowOf(f)
+		extractPipesAVX2(b, dst[:n], &w, f.width > 8)
 	}
 	b.extractPipesPortable(dst, f, n)
 }
@@ -165,10 +175,10 @@ func attributeAVX2(b *block, first int, device uint32) (missed bool)
 func resolveAVX2(b *block, pcs []uint64, ids []uint32, hot *hotCode) (missed bool)
 
 //go:noescape
-func extractBytesAVX2(b *block, dst []uint8, first *byte, shift, mask uint32)
+func extractBytesAVX2(b *block, rows int, groups []fieldGroup)
 
 //go:noescape
-func extractPipesAVX2(b *block, dst []uint16, first *byte, shift, mask uint32)
+func extractPipesAVX2(b *block, dst []uint16, w *window, wide bool)
 
 //go:noescape
 func translateAVX2(values []uint8, public *[32]uint8)

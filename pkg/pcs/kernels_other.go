@@ -4,8 +4,11 @@ package pcs
 
 type (
 	vectorScratch struct{}
+	vectorLayout  struct{}
 	hotCode       struct{}
 )
+
+func vectorLayoutOf(byteFields) vectorLayout { return vectorLayout{} }
 
 func (b *block) scan(at, end int, device uint32, index uint64) int {
 	return b.scanPortable(at, end, device, index)
@@ -13,7 +16,7 @@ func (b *block) scan(at, end int, device uint32, index uint64) int {
 
 func (b *block) resolve(pcs []uint64, ids []uint32) { b.resolvePortable(pcs, ids) }
 
-func (b *block) extractBytes(dst []uint8, f bitField) { b.extractBytesPortable(dst, f, 0) }
+func (b *block) extractBytes() { b.extractBytesPortable(0) }
 
 func (b *block) extractPipes(dst []uint16, f bitField) { b.extractPipesPortable(dst, f, 0) }
 

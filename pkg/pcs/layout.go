@@ -85,6 +85,8 @@ type layout struct {
 	publicPipes                  pipeTable
 	rawInstType, rawReason       [256]uint8
 	rawPipes                     [1 << NumPipes]uint16
+
+	vector vectorLayout
 }
 
 // pipeTable turns a raw arbiter mask into a public one.
@@ -208,6 +210,7 @@ var layouts = func() (all [Neutral + 1][Stochastic + 1]*layout) {
 			hostTrap.validMask = stochastic.validMask
 		}
 		stochastic.fillTables()
+		hostTrap.vector, stochastic.vector = vectorLayoutOf(hostTrap.fields), vectorLayoutOf(stochastic.fields)
 		all[arch][HostTrap], all[arch][Stochastic] = &hostTrap, &stochastic
 	}
 	return all
