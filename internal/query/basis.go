@@ -26,9 +26,10 @@ type Basis struct {
 	Streams int64 `json:"streams"`
 	// GPUs is 0 if a stream does not say which it ran on.
 	GPUs int64 `json:"gpus"`
-	// Untimed, Simulated and Incomplete count streams. Untimed ones have
-	// samples and no gpu_seconds.
+	// The rest count streams. Untimed ones have samples and no gpu_seconds, and
+	// selective ones were captured with a pattern of kernels.
 	Untimed    int64 `json:"untimed_streams"`
+	Selective  int64 `json:"selective_streams"`
 	Simulated  int64 `json:"simulated_streams"`
 	Incomplete int64 `json:"incomplete_streams"`
 }
@@ -49,10 +50,14 @@ func (b Basis) Cost() float64 {
 func (b Basis) Notes() []string {
 	notes := []string{b.String()}
 	if !b.Timed() {
-		notes = append(notes, b.UntimedNote())
+		notes = append(notes, b.untimedNote())
+	}
+	if b.Selective > 0 {
+		notes = append(notes, fmt.Sprintf("Shares are of the kept kernels alone: %s of %s left out those that did not match a --kernel pattern.",
+			render.Count(b.Selective), render.Counted(b.Streams, "stream")))
 	}
 	if b.Simulated > 0 {
-		notes = append(notes, b.SimulatedNote())
+		notes = append(notes, b.simulatedNote())
 	}
 	return notes
 }
@@ -66,7 +71,7 @@ func (b Basis) String() string {
 	}
 	parts = append(parts, lost)
 	if b.Thinned > 0 {
-		parts = append(parts, render.Count(b.Thinned)+" thinned and made up for by weight")
+		parts = append(parts, render.Count(b.Thinned)+" thinned on purpose")
 	}
 	if b.Unresolved > 0 {
 		parts = append(parts, render.Count(b.Unresolved)+" in no code object left out")
@@ -85,8 +90,8 @@ func (b Basis) Extent() string {
 	return render.Counted(b.Streams, "stream") + " on " + render.Counted(b.GPUs, "GPU")
 }
 
-// UntimedNote says why shares are not of GPU time.
-func (b Basis) UntimedNote() string {
+// untimedNote says why shares are not of GPU time.
+func (b Basis) untimedNote() string {
 	if b.Streams == 1 {
 		return "Shares are of samples, not GPU time: the interval or the GPU is unknown (imports take --interval)."
 	}
@@ -94,8 +99,8 @@ func (b Basis) UntimedNote() string {
 		render.Count(b.Untimed), render.Counted(b.Streams, "stream"))
 }
 
-// SimulatedNote says how much of the data no GPU made.
-func (b Basis) SimulatedNote() string {
+// simulatedNote says how much of the data no GPU made.
+func (b Basis) simulatedNote() string {
 	if b.Simulated == b.Streams {
 		return "The data is simulated."
 	}

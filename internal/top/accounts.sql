@@ -1,4 +1,4 @@
-SELECT stream_id, campaign, host, gpu, pid, counts, coalesce(ended, false) AS ended, labels['kernel_pattern'] IS NOT NULL AS some_kernels
+SELECT stream_id, campaign, host, gpu, pid, counts, coalesce(ended, false) AS ended
 FROM chosen_streams LEFT JOIN (
     SELECT stream_id, bool_or(ended) AS ended, {
         'stored': sum(stored), 'invalid': sum(invalid), 'lost_on_device': sum(lost_on_device),

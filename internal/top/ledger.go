@@ -43,8 +43,6 @@ type Account struct {
 	PID                           int64
 	Counts                        Counts
 	Ended                         bool
-	// SomeKernels says that its campaign chose kernels, and shed the samples of the others.
-	SomeKernels bool
 }
 
 // Name says which stream it is, for a message.

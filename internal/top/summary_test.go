@@ -51,7 +51,7 @@ func TestTheSummaryWarnsOfEachKindOfTrouble(t *testing.T) {
 		INSERT INTO ledger (stream_id, stored, implausible_reports) VALUES ('misread', 10, 2);
 		INSERT INTO ledger (stream_id, stored, invalid) VALUES ('junk', 10, 90);
 		INSERT INTO streams (stream_id, host, labels) VALUES ('picky', 'picky', MAP {'kernel_pattern': 'gemm'});
-		INSERT INTO ledger (stream_id, stored, shed) VALUES ('picky', 10, 7);
+		INSERT INTO ledger (stream_id, stored, thinned) VALUES ('picky', 10, 7);
 		INSERT INTO ledger (stream_id, dispatches) VALUES ('silent', 70);
 		INSERT INTO ledger (stream_id, stored, ended) VALUES ('dead', 10, false);
 		INSERT INTO ledger (stream_id, stored, unresolved) VALUES ('bare', 10, 9);
@@ -60,7 +60,7 @@ func TestTheSummaryWarnsOfEachKindOfTrouble(t *testing.T) {
 		"4,000 samples lost on the device in lossy.", "2 implausible lost counts left out of the ledger in misread.",
 		"90 invalid records that outnumber the valid ones in junk.", "70 dispatches and no samples in silent.", "incomplete in dead:",
 		"1 sample shed on the node in pressed.", "2 samples quarantined in pressed.", "3 samples lost in transit in pressed.",
-		"4 dispatches lost in pressed.", "9 samples with no code object", "7 samples shed in picky. The samples of kernels",
+		"4 dispatches lost in pressed.", "9 samples with no code object", "Shares are of the kept kernels alone: 1 of 9 streams left out",
 	} {
 		if !strings.Contains(got, want) {
 			t.Errorf("%q is not in:\n%s", want, got)

@@ -92,8 +92,8 @@ func TestTheTableAccountsForWhatItLeavesOut(t *testing.T) {
 25.0%  ███▋            100     2.5 s    0.0%  100% barrier  softmax
 … and 1 more, with 5.0% in all.
 
-Rests on 210 samples from 2 streams on 2 GPUs; 0 lost; 10 thinned and made up for by weight; 30 in
-no code object left out.
+Rests on 210 samples from 2 streams on 2 GPUs; 0 lost; 10 thinned on purpose; 30 in no code object
+left out.
 The data is simulated.
 `
 	if out != want {

@@ -29,13 +29,9 @@ var checks = []check{
 		unit: "implausible lost count", what: "left out of the ledger", named: 3,
 		advice: "Such a count comes from a misread register: the true loss is unknown.",
 	}, {
-		size: func(a Account) int64 { return when(!a.SomeKernels, a.Counts.Shed) },
+		size: func(a Account) int64 { return a.Counts.Shed },
 		unit: "sample", what: "shed on the node", named: 3,
 		advice: "The spool or the way to Kafka was full. Set a budget or a longer interval.",
-	}, {
-		size: func(a Account) int64 { return when(a.SomeKernels, a.Counts.Shed) },
-		unit: "sample", what: "shed", named: 3,
-		advice: "The samples of kernels that the pattern left out count as shed, along with any dropped under pressure.",
 	}, {
 		size: func(a Account) int64 { return a.Counts.Quarantined },
 		unit: "sample", what: "quarantined", named: 3,

@@ -25,6 +25,7 @@ SELECT sum(samples) AS samples, sum(unresolved) AS unresolved, sum(weight) AS we
     count(*) AS streams,
     CASE WHEN count(gpu) = count(*) THEN count(DISTINCT (host, gpu)) END AS gpus,
     count(*) FILTER (untimed) AS untimed,
+    count(*) FILTER (labels['kernel_pattern'] IS NOT NULL) AS selective,
     count(*) FILTER (source = 'simulated') AS simulated,
     count(*) FILTER (stream_id NOT IN (SELECT stream_id FROM ledger WHERE ended)) AS incomplete
 FROM chosen_streams LEFT JOIN counted USING (stream_id) LEFT JOIN accounted USING (stream_id)
