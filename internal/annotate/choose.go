@@ -93,7 +93,7 @@ func withFirst(builds []sampledBuild, code string) ([]sampledBuild, error) {
 	}
 	i := slices.IndexFunc(builds, func(b sampledBuild) bool { return strings.HasPrefix(b.CodeHash, strings.ToLower(code)) })
 	if i < 0 {
-		return nil, fmt.Errorf("--code %s: the kernel was sampled in %s", code, query.Some(hashes, 10))
+		return nil, fmt.Errorf("--code %s: the kernel was sampled in %s", code, render.Some(hashes, 10))
 	}
 	return slices.Concat(builds[i:i+1], builds[:i], builds[i+1:]), nil
 }

@@ -124,10 +124,10 @@ func (a *Annotation) addSource(sources *symbols.Sources) {
 		}
 	}
 	if len(changed) > 0 {
-		a.hint("Not shown, having changed since the code was compiled: %s.", query.Some(changed, 3))
+		a.hint("Not shown, having changed since the code was compiled: %s.", render.Some(changed, 3))
 	}
 	if len(missing) > 0 {
-		a.hint("For the text of %s, give --source-dir.", query.Some(missing, 3))
+		a.hint("For the text of %s, give --source-dir.", render.Some(missing, 3))
 	}
 }
 
@@ -177,6 +177,6 @@ func (a *Annotation) addHints(blamed bool) {
 		others = append(others, fmt.Sprintf("%.12s (%s, %s of its time)", build.CodeHash, cmp.Or(build.Target, "unknown target"), render.Percent(build.KernelShare)))
 	}
 	if others != nil {
-		a.hint("The kernel also ran as other code; --code shows it: %s.", query.Some(others, 4))
+		a.hint("The kernel also ran as other code; --code shows it: %s.", render.Some(others, 4))
 	}
 }

@@ -12,6 +12,8 @@ import (
 	"text/template"
 
 	"github.com/spf13/pflag"
+
+	"github.com/wavelake/wavelake/internal/render"
 )
 
 //go:embed sql/*.sql
@@ -56,17 +58,7 @@ func (c *Collectives) String() string { return cmp.Or(string(*c), usualCollectiv
 
 func (c Collectives) argument() sql.NamedArg { return sql.Named("collectives", c.String()) }
 
-var (
-	returnType = regexp.MustCompile(`^void `)
-	arguments  = regexp.MustCompile(`^(.*?[^ :(])[<(].*$`)
-)
-
-// ShortName cuts a demangled name down for use in a sentence.
-func ShortName(kernel string) string {
-	if kernel == "" {
-		return "the unknown kernel"
-	}
-	return arguments.ReplaceAllString(returnType.ReplaceAllString(kernel, ""), "$1")
-}
+// named returns a kernel's name for use in a sentence.
+func named(kernel string) string { return cmp.Or(render.ShortName(kernel), "the unknown kernel") }
 
 func whole(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) }

@@ -157,7 +157,7 @@ func describeSlow(m *measure) string {
 	if m.Kernel == "" {
 		return fmt.Sprintf("kernels take %s longer", whole(m.relative()))
 	}
-	return fmt.Sprintf("%s takes %s longer", ShortName(m.Kernel), whole(m.relative()))
+	return fmt.Sprintf("%s takes %s longer", named(m.Kernel), whole(m.relative()))
 }
 
 func moreTime(m *measure) string {

@@ -78,7 +78,7 @@ func (d *Difference) explain(c Change) string {
 	if !d.PerLaunch {
 		what = "of the time"
 	}
-	text := fmt.Sprintf("%s takes %s %s in %s.", ShortName(c.Key.Kernel), amount, what, d.B.Name)
+	text := fmt.Sprintf("%s takes %s %s in %s.", named(c.Key.Kernel), amount, what, d.B.Name)
 	if c.Collective {
 		return text + " It is a collective, so this may be time spent waiting for a rank: see 'wavelake outliers'."
 	}
@@ -118,7 +118,7 @@ func (d *Difference) warnings(by By) (warnings []string) {
 	}
 	if !slices.Equal(d.A.Setups, d.B.Setups) {
 		warnings = append(warnings, fmt.Sprintf("The sides were not sampled alike, which by itself changes the times: %s has %s, and %s has %s.",
-			d.A.Name, query.Some(d.A.Setups, 3), d.B.Name, query.Some(d.B.Setups, 3)))
+			d.A.Name, render.Some(d.A.Setups, 3), d.B.Name, render.Some(d.B.Setups, 3)))
 	}
 	for _, side := range []*Side{&d.A, &d.B} {
 		if side.Basis.Streams < fewestPeers {
@@ -193,11 +193,11 @@ func (d *Difference) Enforce(p *render.Printer, percent float64) error {
 	gate := d.Gate(percent / 100)
 	var over []string
 	for _, c := range gate.Over {
-		over = append(over, fmt.Sprintf("%s (%s)", ShortName(c.Key.Kernel), c.Interval()))
+		over = append(over, fmt.Sprintf("%s (%s)", named(c.Key.Kernel), c.Interval()))
 	}
 	switch {
 	case len(over) > 0:
-		return &cli.ExitError{Code: ExitSlower, Err: fmt.Errorf("slower by more than %v%%: %s", percent, query.Some(over, 5))}
+		return &cli.ExitError{Code: ExitSlower, Err: fmt.Errorf("slower by more than %v%%: %s", percent, render.Some(over, 5))}
 	case gate.Compared == 0:
 		return errors.New("--fail-over has nothing to check: no kernel ran on both sides")
 	case gate.Unsure > 0:

@@ -45,7 +45,7 @@ func TestRegressionIsTracedToItsLineThroughARebuild(t *testing.T) {
 	if stall.Key.Kernel != plant.Kernel || stall.Key.State != "WAITCNT" || stall.Verdict != compare.Slower {
 		t.Errorf("first stall is %+v", stall)
 	}
-	wantText(t, explanation(t, d), "train::attention_softmax takes", "at model.cl:", "build=41: Rests on", "build=42: Rests on", " lost")
+	wantText(t, explanation(t, d), "train::attention_softmax<true> takes", "at model.cl:", "build=41: Rests on", "build=42: Rests on", " lost")
 
 	var exit *cli.ExitError
 	if err := enforce(d, 2); !errors.As(err, &exit) || exit.Code != compare.ExitSlower || !strings.Contains(err.Error(), "attention_softmax") {

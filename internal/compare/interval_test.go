@@ -45,14 +45,3 @@ func TestIntervalsHoldTheTrueRatioAsOftenAsTheyClaim(t *testing.T) {
 		}
 	}
 }
-
-func TestShortNamesKeepTheFunction(t *testing.T) {
-	for name, want := range map[string]string{
-		"void a::b<int>(float*)": "a::b", "plain": "plain", "f(int)": "f", "(anonymous namespace)::k(int)": "(anonymous namespace)::k",
-		"void a::(anonymous namespace)::k<1>()": "a::(anonymous namespace)::k",
-	} {
-		if got := ShortName(name); got != want {
-			t.Errorf("%q gives %q, want %q", name, got, want)
-		}
-	}
-}

@@ -71,7 +71,7 @@ func (t *tour) hotSpots(ctx context.Context) error {
 	t.section("Where does the time go?", "top")
 	table := &render.Table{Columns: []render.Column{{Name: "share", Kind: render.AsPercent}, {Optional: true}, {Name: "main stall"}, {Name: "kernel"}}}
 	for _, row := range kernels.Rows {
-		table.Add(row.Share, render.Bar(row.Share/kernels.Rows[0].Share, barCells), mainStall(row), compare.ShortName(row.Key.Kernel))
+		table.Add(row.Share, render.Bar(row.Share/kernels.Rows[0].Share, barCells), mainStall(row), render.ShortName(row.Key.Kernel))
 	}
 	if err := t.p.Table(table); err != nil {
 		return err
@@ -97,7 +97,7 @@ func (t *tour) printInstructions(ctx context.Context, rows []top.Row) error {
 		if err != nil {
 			return err
 		}
-		table.Add(row.Share, row.Key.Text, mainStall(row), compare.ShortName(row.Within),
+		table.Add(row.Share, row.Key.Text, mainStall(row), render.ShortName(row.Within),
 			fmt.Sprintf("%s:%d", path.Base(row.Key.File), row.Key.Line), strings.TrimSpace(sources.File(row.Key.File).Line(row.Key.Line)))
 	}
 	return t.p.Table(table)
@@ -124,7 +124,7 @@ func (t *tour) regression(ctx context.Context) error {
 	}}
 	changes := d.Changes[compare.ByKernel]
 	for _, c := range changes[:min(len(changes), shownChanges)] {
-		table.Add(cmp.Or(string(c.Verdict), "-"), c.Relative, c.Interval(), c.B, compare.ShortName(c.Key.Kernel))
+		table.Add(cmp.Or(string(c.Verdict), "-"), c.Relative, c.Interval(), c.B, render.ShortName(c.Key.Kernel))
 	}
 	if err := t.p.Table(table); err != nil {
 		return err

@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/wavelake/wavelake/internal/render"
 )
 
 // Selection is the part of a lake that a [Filter] chose. Its queries have these
@@ -60,7 +62,7 @@ func (db *DB) checkCampaigns(ctx context.Context, campaigns []string) error {
 	}
 	for _, campaign := range campaigns {
 		if !slices.Contains(known, campaign) {
-			return fmt.Errorf("lake %s has no campaign %q; it has %s", db.URL(), campaign, Some(known, 20))
+			return fmt.Errorf("lake %s has no campaign %q; it has %s", db.URL(), campaign, render.Some(known, 20))
 		}
 	}
 	return nil
@@ -69,17 +71,6 @@ func (db *DB) checkCampaigns(ctx context.Context, campaigns []string) error {
 // Campaigns returns the names of the lake's campaigns, in order.
 func (db *DB) Campaigns(ctx context.Context) ([]string, error) {
 	return All[string](ctx, db, statement("campaigns"))
-}
-
-// Some lists up to limit names for a message, and counts the rest.
-func Some(names []string, limit int) string {
-	switch {
-	case len(names) == 0:
-		return "none"
-	case len(names) > limit:
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:limit], ", "), len(names)-limit)
-	}
-	return strings.Join(names, ", ")
 }
 
 func (s Selection) withStreams(ctx context.Context) (*Selection, error) {

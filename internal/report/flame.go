@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/wavelake/wavelake/internal/query"
+	"github.com/wavelake/wavelake/internal/render"
 )
 
 //go:embed sql/flame.sql
@@ -45,7 +46,7 @@ func readFlame(ctx context.Context, chosen *query.Selection) (*frame, error) {
 		root.Cost, root.Samples = root.Cost+path.Cost, root.Samples+path.Samples
 		at := root.add("kernel", path.Kernel, path)
 		if at.states == nil {
-			at.states, at.Label = map[string]float64{}, shortName(path.Kernel)
+			at.states, at.Label = map[string]float64{}, render.ShortName(path.Kernel)
 		}
 		at.states[path.State] += path.Cost
 		for _, function := range path.Frames {

@@ -13,9 +13,7 @@ import (
 	"os"
 	"path"
 	"slices"
-	"strings"
 
-	"github.com/wavelake/wavelake/internal/query"
 	"github.com/wavelake/wavelake/internal/render"
 )
 
@@ -42,24 +40,16 @@ var helpers = template.FuncMap{
 	"counted": render.Counted,
 	"percent": render.Percent,
 	"seconds": render.Seconds,
-	"some":    query.Some,
+	"some":    render.Some,
 	"state":   render.Stall,
 	"meaning": render.StallMeaning,
 	"base":    path.Base,
-	"short":   shortName,
+	"short":   render.ShortName,
 	"change":  func(change float64) string { return fmt.Sprintf("%+.1f%%", 100*change) },
 	"ratio":   func(part, whole int64) float64 { return float64(part) / float64(max(whole, 1)) },
 	"width":   func(part, whole float64) string { return fmt.Sprintf("%.2f%%", 100*part/max(whole, 1e-12)) },
 	"bar":     func(parts []part, whole float64) any { return map[string]any{"Parts": parts, "Whole": whole} },
 	"states":  statesOf,
-}
-
-// shortName drops a kernel's parameters, which can run to thousands of characters.
-func shortName(name string) string {
-	if cut := strings.IndexByte(name, '('); cut > 0 && strings.HasSuffix(name, ")") && !strings.HasPrefix(name[cut:], "(anonymous") {
-		name = name[:cut]
-	}
-	return render.Fit(render.Text(strings.TrimPrefix(name, "void ")), 120)
 }
 
 // Legend returns the states that occur, in the order of the bars.

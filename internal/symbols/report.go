@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/wavelake/wavelake/internal/query"
 	"github.com/wavelake/wavelake/internal/render"
 	"github.com/wavelake/wavelake/internal/symbols/codeobject"
 )
@@ -88,7 +87,7 @@ func (r *Report) PrintHints(p *render.Printer) {
 	if slices.Equal(noText, []string{codeobject.ErrNoDisassembler.Error()}) {
 		p.Note("For ISA text, install llvm-objdump (from LLVM or ROCm) and run 'wavelake symbolize'.")
 	} else if len(noText) > 0 {
-		p.Note("No ISA text: %s. Install a newer LLVM or ROCm and run 'wavelake symbolize'.", query.Some(noText, 2))
+		p.Note("No ISA text: %s. Install a newer LLVM or ROCm and run 'wavelake symbolize'.", render.Some(noText, 2))
 	}
 	if blank > 0 {
 		p.Note("The lake lacks the bytes of %s; give the program or library to 'wavelake symbolize'.", render.Counted(blank, "sampled code object"))

@@ -74,7 +74,7 @@ func (s *Summary) Print(p *render.Printer) error {
 	if len(s.Campaigns) > 1 {
 		noun = "campaigns"
 	}
-	p.Heading("Ledger of %s %s: %s, %s", noun, query.Some(s.Campaigns, 4), basis.Extent(), render.Counted(s.Total.Dispatches, "dispatch"))
+	p.Heading("Ledger of %s %s: %s, %s", noun, render.Some(s.Campaigns, 4), basis.Extent(), render.Counted(s.Total.Dispatches, "dispatch"))
 	if err := p.Table(s.ledger()); err != nil {
 		return err
 	}

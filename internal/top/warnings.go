@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/wavelake/wavelake/internal/query"
 	"github.com/wavelake/wavelake/internal/render"
 )
 
@@ -95,5 +94,5 @@ func names(accounts []Account, limit int) string {
 	for _, a := range accounts {
 		all = append(all, a.Name())
 	}
-	return render.Counted(int64(len(all)), "stream") + ": " + query.Some(all, limit)
+	return render.Counted(int64(len(all)), "stream") + ": " + render.Some(all, limit)
 }

@@ -1,0 +1,42 @@
+package render
+
+import (
+	"fmt"
+	"strings"
+)
+
+// longestName bounds a short name, whose template arguments can run to thousands of characters.
+const longestName = 100
+
+// ShortName returns a demangled name as safe text, without its return type and parameters.
+// It keeps the template arguments, which are often all that tells two kernels apart.
+func ShortName(kernel string) string {
+	return Fit(Text(strings.TrimPrefix(withoutParameters(kernel), "void ")), longestName)
+}
+
+// withoutParameters works from the end, since namespaces and template arguments have brackets too.
+func withoutParameters(name string) string {
+	depth := 0
+	for i := len(name) - 1; i > 0 && strings.HasSuffix(name, ")"); i-- {
+		switch name[i] {
+		case ')':
+			depth++
+		case '(':
+			if depth--; depth == 0 {
+				return name[:i]
+			}
+		}
+	}
+	return name
+}
+
+// Some lists up to limit names for a message, and counts the rest.
+func Some(names []string, limit int) string {
+	switch {
+	case len(names) == 0:
+		return "none"
+	case len(names) > limit:
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:limit], ", "), len(names)-limit)
+	}
+	return strings.Join(names, ", ")
+}
