@@ -48,10 +48,10 @@ func newRunCommand() *cobra.Command {
 }
 
 // newProgress returns a progress bar, and a logger that writes above it.
-func newProgress(cmd *cobra.Command) (*pipeline.Bar, *slog.Logger) {
+func newProgress(cmd *cobra.Command) (*render.Progress, *slog.Logger) {
 	terminal := cmd.ErrOrStderr()
 	defer cmd.SetErr(terminal)
-	bar := pipeline.NewBar(terminal)
+	bar := render.NewProgress(terminal)
 	cmd.SetErr(bar)
 	return bar, cli.Logger(cmd)
 }

@@ -109,13 +109,13 @@ func (a *Annotation) pipeTable() *render.Table {
 		{Name: "nothing ready", Kind: render.AsPercent, Optional: true}, {Name: "diagnosis"},
 	}}
 	for _, pipe := range a.Pipes {
-		table.Add(pipe.Name, pipe.Progress, pipe.PushingBack, pipe.Idle, pipe.Diagnosis())
+		table.Add(pipe.Name, pipe.Progress, pipe.PushingBack, pipe.Idle, pipe.diagnosis())
 	}
 	return table
 }
 
-// Diagnosis says in a few words what the pipe costs the kernel, or nothing if that is little.
-func (p Pipe) Diagnosis() string {
+// diagnosis says in a few words what the pipe costs the kernel, or nothing if that is little.
+func (p Pipe) diagnosis() string {
 	const noticeable = 0.01
 	var troubles []string
 	if p.Oversubscribed >= noticeable {

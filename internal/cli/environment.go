@@ -9,15 +9,15 @@ import (
 	"github.com/spf13/pflag"
 )
 
-// Variable returns the name of the environment variable that stands for a flag.
-func Variable(flag string) string {
+// variable returns the name of the environment variable that stands for a flag.
+func variable(flag string) string {
 	return "WAVELAKE_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
 }
 
 // readEnvironment sets each flag that the command line left alone from its variable.
 func readEnvironment(flags *pflag.FlagSet) (err error) {
 	flags.VisitAll(func(flag *pflag.Flag) {
-		text := os.Getenv(Variable(flag.Name))
+		text := os.Getenv(variable(flag.Name))
 		// WAVELAKE_VERSION is a likely name in a deployment, and asks for no output.
 		if flag.Changed || text == "" || flag.Name == "help" || flag.Name == "version" {
 			return
@@ -28,7 +28,7 @@ func readEnvironment(flags *pflag.FlagSet) (err error) {
 		}
 		for _, value := range values {
 			if wrong := flags.Set(flag.Name, value); wrong != nil {
-				err = errors.Join(err, fmt.Errorf("%s: %w", Variable(flag.Name), wrong))
+				err = errors.Join(err, fmt.Errorf("%s: %w", variable(flag.Name), wrong))
 			}
 		}
 	})

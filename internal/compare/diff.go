@@ -261,16 +261,16 @@ func (d *Difference) change(key Key, miss float64) Change {
 	return c
 }
 
-// Gate is the outcome of holding every kernel to a limit.
-type Gate struct {
+// gate is the outcome of holding every kernel to a limit.
+type gate struct {
 	// Over are surely slower, and by more than the limit at the best estimate.
 	Over []Change
 	// Unsure counts the others whose interval reaches past the limit, of Compared in all.
 	Unsure, Compared int
 }
 
-// Gate holds each kernel to a limit, given as a share.
-func (d *Difference) Gate(limit float64) (g Gate) {
+// gate holds each kernel to a limit, given as a share.
+func (d *Difference) gate(limit float64) (g gate) {
 	for _, c := range d.Changes[ByKernel] {
 		switch {
 		case c.Verdict == New || c.Verdict == Gone:

@@ -21,7 +21,7 @@ const explained = 3
 
 // Print prints up to limit rows of a grouping, or with 0 all, then what they mean and rest on.
 func (d *Difference) Print(p *render.Printer, by By, limit int) error {
-	if err := d.PrintChanges(p, by, limit); err != nil {
+	if err := d.printChanges(p, by, limit); err != nil {
 		return err
 	}
 	p.Break()
@@ -35,8 +35,8 @@ func (d *Difference) Print(p *render.Printer, by By, limit int) error {
 	return nil
 }
 
-// PrintChanges prints the rows, and a sentence on each of the kernels that changed most.
-func (d *Difference) PrintChanges(p *render.Printer, by By, limit int) error {
+// printChanges prints the rows, and a sentence on each of the kernels that changed most.
+func (d *Difference) printChanges(p *render.Printer, by By, limit int) error {
 	by = cmp.Or(by, ByKernel)
 	all := d.Changes[by]
 	shown := all[:min(len(all), cmp.Or(limit, len(all)))]
@@ -190,7 +190,7 @@ func finite(x float64) any {
 // Enforce returns an error with the code [ExitSlower] if a kernel is slower by more
 // than a percentage, and otherwise says how far the pass can be trusted.
 func (d *Difference) Enforce(p *render.Printer, percent float64) error {
-	gate := d.Gate(percent / 100)
+	gate := d.gate(percent / 100)
 	var over []string
 	for _, c := range gate.Over {
 		over = append(over, fmt.Sprintf("%s (%s)", named(c.Key.Kernel), c.Interval()))

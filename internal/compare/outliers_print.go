@@ -10,7 +10,7 @@ import (
 
 // Print prints up to limit findings, or with 0 all, then what was compared and what it rests on.
 func (s *Survey) Print(p *render.Printer, limit int) error {
-	if err := s.PrintFindings(p, limit); err != nil {
+	if err := s.printFindings(p, limit); err != nil {
 		return err
 	}
 	p.Break()
@@ -24,8 +24,8 @@ func (s *Survey) Print(p *render.Printer, limit int) error {
 	return nil
 }
 
-// PrintFindings prints a table of findings, and for people a paragraph on each.
-func (s *Survey) PrintFindings(p *render.Printer, limit int) error {
+// printFindings prints a table of findings, and for people a paragraph on each.
+func (s *Survey) printFindings(p *render.Printer, limit int) error {
 	shown := s.Findings[:min(len(s.Findings), cmp.Or(limit, len(s.Findings)))]
 	if len(shown) > 0 || !p.ForPeople() {
 		if err := p.Table(findingsTable(shown)); err != nil {

@@ -73,7 +73,7 @@ type tour struct {
 }
 
 // Run fills the lake, and prints what the analyses find in it.
-func Run(ctx context.Context, config Config, log *slog.Logger, bar *pipeline.Bar, p *render.Printer) (err error) {
+func Run(ctx context.Context, config Config, log *slog.Logger, bar *render.Progress, p *render.Printer) (err error) {
 	t := &tour{Config: config, p: p, filters: map[string]query.Filter{}}
 	if p.Width == 0 {
 		p.Width = pipedWidth
@@ -113,7 +113,7 @@ func Run(ctx context.Context, config Config, log *slog.Logger, bar *pipeline.Bar
 	return nil
 }
 
-func (t *tour) send(ctx context.Context, log *slog.Logger, bar *pipeline.Bar) error {
+func (t *tour) send(ctx context.Context, log *slog.Logger, bar *render.Progress) error {
 	defer bar.Clear()
 	var config pipeline.Config
 	config.Sink.Lake = t.Lake

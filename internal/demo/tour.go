@@ -52,13 +52,6 @@ func (t *tour) section(question, command string) {
 	fmt.Fprintf(t.p.Out, "%s  %s\n", t.p.Styled(render.Bold, question), t.p.Styled(render.Faint, "("+command+")"))
 }
 
-func mainStall(row top.Row) any {
-	if row.MainStallShare == nil {
-		return nil
-	}
-	return fmt.Sprintf("%3.0f%% %s", 100**row.MainStallShare, render.Stall(row.MainStall))
-}
-
 func (t *tour) hotSpots(ctx context.Context) error {
 	chosen, err := t.db.Choose(ctx, t.filters[Baseline])
 	if err != nil {
@@ -71,7 +64,7 @@ func (t *tour) hotSpots(ctx context.Context) error {
 	t.section("Where does the time go?", "top")
 	table := &render.Table{Columns: []render.Column{{Name: "share", Kind: render.AsPercent}, {Optional: true}, {Name: "main stall"}, {Name: "kernel"}}}
 	for _, row := range kernels.Rows {
-		table.Add(row.Share, render.Bar(row.Share/kernels.Rows[0].Share, barCells), mainStall(row), render.ShortName(row.Key.Kernel))
+		table.Add(row.Share, render.Bar(row.Share/kernels.Rows[0].Share, barCells), row.StallCell(), render.ShortName(row.Key.Kernel))
 	}
 	if err := t.p.Table(table); err != nil {
 		return err
@@ -97,7 +90,7 @@ func (t *tour) printInstructions(ctx context.Context, rows []top.Row) error {
 		if err != nil {
 			return err
 		}
-		table.Add(row.Share, row.Key.Text, mainStall(row), render.ShortName(row.Within),
+		table.Add(row.Share, row.Key.Text, row.StallCell(), render.ShortName(row.Within),
 			fmt.Sprintf("%s:%d", path.Base(row.Key.File), row.Key.Line), strings.TrimSpace(sources.File(row.Key.File).Line(row.Key.Line)))
 	}
 	return t.p.Table(table)

@@ -129,9 +129,6 @@ func (db *DB) connect(ctx context.Context, memoryMiB int) error {
 	return err
 }
 
-// URL returns the lake's path or URL as it was given.
-func (db *DB) URL() string { return db.files.url }
-
 // Store returns the lake's objects.
 func (db *DB) Store() store.Store { return db.files.store }
 

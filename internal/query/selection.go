@@ -56,21 +56,16 @@ func (db *DB) checkCampaigns(ctx context.Context, campaigns []string) error {
 	if len(campaigns) == 0 {
 		return nil
 	}
-	known, err := db.Campaigns(ctx)
+	known, err := All[string](ctx, db, statement("campaigns"))
 	if err != nil {
 		return err
 	}
 	for _, campaign := range campaigns {
 		if !slices.Contains(known, campaign) {
-			return fmt.Errorf("lake %s has no campaign %q; it has %s", db.URL(), campaign, render.Some(known, 20))
+			return fmt.Errorf("lake %s has no campaign %q; it has %s", db.files.url, campaign, render.Some(known, 20))
 		}
 	}
 	return nil
-}
-
-// Campaigns returns the names of the lake's campaigns, in order.
-func (db *DB) Campaigns(ctx context.Context) ([]string, error) {
-	return All[string](ctx, db, statement("campaigns"))
 }
 
 func (s Selection) withStreams(ctx context.Context) (*Selection, error) {
@@ -117,9 +112,6 @@ func (s *Selection) withBasis(ctx context.Context) (*Selection, error) {
 func (s *Selection) Query(ctx context.Context, text string, args ...any) (*sql.Rows, error) {
 	return s.db.run(ctx, s, text, args)
 }
-
-// DB returns the lake that s is a part of.
-func (s *Selection) DB() *DB { return s.db }
 
 // describe sets the variables that the chosen_ views read, and makes those on first use.
 func (db *DB) describe(ctx context.Context, s *Selection) error {

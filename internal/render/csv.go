@@ -52,9 +52,9 @@ func (w *csvWriter) cell(v any) string {
 	case number:
 		return text
 	case w.terminal:
-		return Text(Cell(text))
+		return Text(inert(text))
 	}
-	return Cell(text)
+	return inert(text)
 }
 
 func (w *csvWriter) Close() error {

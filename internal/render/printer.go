@@ -141,7 +141,6 @@ const (
 	Plain  Style = ""
 	Bold   Style = "1"
 	Faint  Style = "2"
-	Red    Style = "31"
 	Yellow Style = "33"
 	Cyan   Style = "36"
 )

@@ -198,7 +198,7 @@ func (s *slot) cut(text string, cells int) string {
 	case s.number:
 		return text
 	case s.Kind == AsPath:
-		return FitEnd(text, cells)
+		return fitEnd(text, cells)
 	}
 	return Fit(text, cells)
 }

@@ -30,8 +30,8 @@ func Text(s string) string {
 
 func unsafe(r rune) bool { return !unicode.IsGraphic(r) }
 
-// Cell makes s safe for a spreadsheet, which would run it if it began like a formula.
-func Cell(s string) string {
+// inert makes s safe for a spreadsheet, which would run it if it began like a formula.
+func inert(s string) string {
 	first, _ := utf8.DecodeRuneInString(strings.TrimLeft(s, " "))
 	if strings.ContainsRune("=+-@\t\r\n＝＋－＠", first) {
 		return "'" + s
@@ -73,8 +73,8 @@ func Fit(s string, cells int) string {
 	return s
 }
 
-// FitEnd is like [Fit] but keeps the end, which tells most about a path.
-func FitEnd(s string, cells int) string {
+// fitEnd is like [Fit] but keeps the end, which tells most about a path.
+func fitEnd(s string, cells int) string {
 	excess := Width(s) - cells
 	if cells <= 0 || excess <= 0 {
 		return s

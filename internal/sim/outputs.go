@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/wavelake/wavelake/internal/chunker"
+	"github.com/wavelake/wavelake/internal/sleep"
 	"github.com/wavelake/wavelake/internal/spool"
 )
 
@@ -98,11 +99,7 @@ func (s *Stream) live(ctx context.Context, path string) error {
 	r.remaining = math.MaxInt64
 	flushed := 0.0
 	r.afterLaunch = func() {
-		select {
-		case <-ctx.Done():
-		case <-time.After(time.Until(s.config.Start.Add(time.Duration(r.now)))):
-		}
-		if ctx.Err() != nil {
+		if !sleep.For(ctx, time.Until(s.config.Start.Add(time.Duration(r.now)))) {
 			r.remaining = 0
 		} else if r.now-flushed >= float64(liveFlush) {
 			r.flush()

@@ -85,18 +85,20 @@ func (r *Result) states() []field {
 		return nil
 	}
 	unknown := !slices.ContainsFunc(r.Rows, func(row Row) bool { return row.Issued != nil })
-	stall := func(row Row) any {
-		if row.MainStallShare == nil || *row.MainStallShare < 0.005 {
-			return nil
-		}
-		return fmt.Sprintf("%3.0f%% %s", 100**row.MainStallShare, render.Stall(row.MainStall))
-	}
 	return []field{
 		{render.Column{Name: "issued", Kind: render.AsPercent, DataOnly: unknown, Optional: true}, func(row Row) any { return row.Issued }},
-		{render.Column{Heading: "main stall", TableOnly: true, DataOnly: !slices.ContainsFunc(r.Rows, func(row Row) bool { return stall(row) != nil })}, stall},
+		{render.Column{Heading: "main stall", TableOnly: true, DataOnly: !slices.ContainsFunc(r.Rows, func(row Row) bool { return row.StallCell() != nil })}, Row.StallCell},
 		{render.Column{Name: "main_stall", DataOnly: true}, func(row Row) any { return render.Known(row.MainStall) }},
 		{render.Column{Name: "main_stall_share", DataOnly: true}, func(row Row) any { return row.MainStallShare }},
 	}
+}
+
+// StallCell returns the main stall for a table's cell, such as " 53% waitcnt", or nil if there is next to none.
+func (row Row) StallCell() any {
+	if row.MainStallShare == nil || *row.MainStallShare < 0.005 {
+		return nil
+	}
+	return fmt.Sprintf("%3.0f%% %s", 100**row.MainStallShare, render.Stall(row.MainStall))
 }
 
 func (r *Result) keys() []field {

@@ -55,7 +55,7 @@ func (g Generation) longest(text string) uint64 {
 	switch {
 	case hasPrefix(text, "s_wait", "s_branch", "s_cbranch", "s_barrier", "s_nop", "s_endpgm"):
 		return 4
-	case g < 10 && !strings.Contains(Mnemonic(text), "_scale"):
+	case g < 10 && !strings.Contains(mnemonicOf(text), "_scale"):
 		return 8
 	}
 	return 20

@@ -45,8 +45,8 @@ func hasPrefix(text string, prefixes ...string) bool {
 	return false
 }
 
-// Mnemonic returns the first word of an instruction.
-func Mnemonic(text string) string {
+// mnemonicOf returns the first word of an instruction.
+func mnemonicOf(text string) string {
 	mnemonic, _, _ := strings.Cut(text, " ")
 	return mnemonic
 }

@@ -65,7 +65,7 @@ func isScalarMemory(text string) bool {
 }
 
 func (g Generation) vectorCounter(text string) counter {
-	mnemonic := Mnemonic(text)
+	mnemonic := mnemonicOf(text)
 	returns := strings.Contains(text, " glc") || strings.Contains(text, "_RETURN")
 	switch {
 	case g < 10:
@@ -103,7 +103,7 @@ func awaited(text string) (l levels) {
 	if !hasPrefix(text, "s_wait") {
 		return l
 	}
-	mnemonic, operand := Mnemonic(text), text[strings.LastIndexByte(text, ' ')+1:]
+	mnemonic, operand := mnemonicOf(text), text[strings.LastIndexByte(text, ' ')+1:]
 	name := strings.TrimPrefix(strings.TrimPrefix(mnemonic, "s_waitcnt_"), "s_wait_")
 	switch first, both := strings.CutSuffix(name, "_dscnt"); {
 	case mnemonic == "s_waitcnt" && operand == "0":
@@ -145,7 +145,7 @@ const (
 
 // AccessOf returns the kind of a memory operation, or what a wait's own text tells of those it is for.
 func AccessOf(text string) Access {
-	switch mnemonic := Mnemonic(text); {
+	switch mnemonic := mnemonicOf(text); {
 	case IsWait(text):
 		return awaitedAccess(text)
 	case hasPrefix(text, "ds_"):

@@ -1,4 +1,4 @@
-package pipeline
+package render
 
 import (
 	"fmt"
@@ -17,9 +17,9 @@ const (
 	eraseLine   = "\r\x1b[K"
 )
 
-// Bar shows progress on a terminal, and nothing anywhere else. What is written to it
+// Progress draws a bar on a terminal, and nothing anywhere else. What is written to it
 // goes to the same place, above the bar. It is safe for concurrent use.
-type Bar struct {
+type Progress struct {
 	out      io.Writer
 	terminal bool
 
@@ -28,14 +28,14 @@ type Bar struct {
 	line         string
 }
 
-// NewBar returns a bar that is not drawn yet.
-func NewBar(out io.Writer) *Bar {
+// NewProgress returns a bar that is not drawn yet.
+func NewProgress(out io.Writer) *Progress {
 	file, isFile := out.(*os.File)
-	return &Bar{out: out, terminal: isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb", began: time.Now()}
+	return &Progress{out: out, terminal: isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb", began: time.Now()}
 }
 
 // Set shows how much of the work is done.
-func (b *Bar) Set(done, total int64) {
+func (b *Progress) Set(done, total int64) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if !b.terminal || total <= 0 || done < total && time.Since(b.drawn) < barInterval {
@@ -54,7 +54,7 @@ func (b *Bar) Set(done, total int64) {
 }
 
 // Write takes whole lines, such as those of a log.
-func (b *Bar) Write(lines []byte) (int, error) {
+func (b *Progress) Write(lines []byte) (int, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.line != "" {
@@ -65,7 +65,7 @@ func (b *Bar) Write(lines []byte) (int, error) {
 }
 
 // Clear takes the bar off the screen.
-func (b *Bar) Clear() {
+func (b *Progress) Clear() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.line != "" {

@@ -1,4 +1,4 @@
-package pipeline
+package render
 
 import (
 	"fmt"
@@ -6,14 +6,14 @@ import (
 	"testing"
 )
 
-func TestBarIsDrawnOnlyOnATerminalAndStaysBelowTheLog(t *testing.T) {
+func TestProgressIsDrawnOnlyOnATerminalAndStaysBelowTheLog(t *testing.T) {
 	const half, full = "████████████░░░░░░░░░░░░  50%  ", "████████████████████████ 100%  writing the lake"
 	for terminal, want := range map[bool]string{
 		false: "a warning\n",
 		true:  eraseLine + half + eraseLine + "a warning\n" + half + eraseLine + full + eraseLine,
 	} {
 		var screen strings.Builder
-		bar := NewBar(&screen)
+		bar := NewProgress(&screen)
 		bar.terminal = bar.terminal || terminal
 		bar.Set(0, 0)
 		bar.Set(5, 10)
