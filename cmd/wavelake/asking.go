@@ -13,6 +13,23 @@ func newPrinter(cmd *cobra.Command, format render.Format) *render.Printer {
 	return render.New(cmd.OutOrStdout(), cmd.ErrOrStderr(), format)
 }
 
+// newNotes returns the printer of a command whose result is a file, which may be standard output.
+func newNotes(cmd *cobra.Command) *render.Printer {
+	return render.New(cmd.ErrOrStderr(), cmd.ErrOrStderr(), render.FormatTable)
+}
+
+func outFlag(cmd *cobra.Command, path *string) {
+	cmd.Flags().StringVar(path, "out", "", "the `file` to write, or - for standard output")
+	_ = cmd.MarkFlagRequired("out")
+}
+
+func outName(path string) string {
+	if path == "-" {
+		return "standard output"
+	}
+	return path
+}
+
 // onLake runs ask with the lake open.
 func onLake(lake *query.Config, ask func(*cobra.Command, []string, *query.DB) error) runFunc {
 	return func(cmd *cobra.Command, args []string) error {

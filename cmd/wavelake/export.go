@@ -26,9 +26,8 @@ func newExportCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			// The file is the result, and may be standard output.
-			notes := render.New(cmd.ErrOrStderr(), cmd.ErrOrStderr(), render.FormatTable)
-			notes.Note("Wrote %s to %s.", render.Counted(result.Samples, "sample"), path)
+			notes := newNotes(cmd)
+			notes.Note("Wrote %s to %s.", render.Counted(result.Samples, "sample"), outName(path))
 			for _, warning := range result.Warnings {
 				notes.Warn("%s", warning)
 			}
@@ -43,8 +42,7 @@ func newExportCommand() *cobra.Command {
 	lake.Flags(cmd.Flags())
 	filter.Flags(cmd.Flags())
 	cmd.Flags().Var(&format, "format", "pprof, rocprofv3-csv or aqlprofile")
-	cmd.Flags().StringVar(&path, "out", "", "the `file` to write")
 	_ = cmd.MarkFlagRequired("format")
-	_ = cmd.MarkFlagRequired("out")
+	outFlag(cmd, &path)
 	return cmd
 }

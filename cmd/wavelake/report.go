@@ -1,8 +1,6 @@
 package main
 
 import (
-	"fmt"
-
 	"github.com/spf13/cobra"
 
 	"github.com/wavelake/wavelake/internal/query"
@@ -28,19 +26,18 @@ func newReportCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := page.WriteFile(out); err != nil {
-				return fmt.Errorf("--out: %w", err)
+			if err := render.WriteFile(out, page.Write); err != nil {
+				return err
 			}
-			printer := newPrinter(cmd, render.FormatTable)
-			printer.Note("Wrote %s.", out)
-			page.Basis.Print(printer)
+			notes := newNotes(cmd)
+			notes.Note("Wrote the report to %s.", outName(out))
+			page.Basis.Print(notes)
 			return nil
 		}),
 	}
 	lake.Flags(cmd.Flags())
 	filter.Flags(cmd.Flags())
 	options.Flags(cmd.Flags())
-	cmd.Flags().StringVar(&out, "out", "", "the HTML `file` to write")
-	_ = cmd.MarkFlagRequired("out") // It was just defined.
+	outFlag(cmd, &out)
 	return cmd
 }

@@ -171,7 +171,7 @@ func (t *tour) report(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := page.WriteFile(file); err != nil {
+	if err := render.WriteFile(file, page.Write); err != nil {
 		return fmt.Errorf("--report: %w", err)
 	}
 	t.section("See the bad day as a flame graph, a heat map and annotated source", "report")

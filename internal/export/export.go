@@ -4,14 +4,13 @@ package export
 import (
 	"bufio"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
+	"strings"
 
 	"github.com/wavelake/wavelake/internal/query"
+	"github.com/wavelake/wavelake/internal/render"
 )
 
 // Format is a format to export to. It is a flag's value.
@@ -30,7 +29,7 @@ var writers = map[Format]func(context.Context, *query.Selection, *bufio.Writer) 
 
 // Set implements a flag's value.
 func (f *Format) Set(name string) error {
-	if writers[Format(name)] == nil {
+	if name = strings.ToLower(name); writers[Format(name)] == nil {
 		return fmt.Errorf("want %s, %s or %s", Pprof, RocprofCSV, Aqlprofile)
 	}
 	*f = Format(name)
@@ -65,26 +64,11 @@ func Write(ctx context.Context, chosen *query.Selection, format Format, out io.W
 	return result, buffered.Flush()
 }
 
-// WriteFile is [Write] to a file, which it replaces only on success.
-func WriteFile(ctx context.Context, chosen *query.Selection, format Format, path string) (Result, error) {
-	partial := filepath.Join(filepath.Dir(path), ".wavelake-"+rand.Text())
-	// A link, a pipe or /dev/stdout must be written to, not replaced.
-	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
-		partial = path
-	}
-	file, err := os.Create(partial)
-	if err != nil {
-		return Result{}, fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
-	}
-	result, err := Write(ctx, chosen, format, file)
-	if err = errors.Join(err, file.Close()); partial == path {
-		return result, err
-	}
-	if err == nil {
-		err = os.Rename(partial, path)
-	}
-	if err != nil {
-		os.Remove(partial)
-	}
+// WriteFile is [Write] to a path, as [render.WriteFile] takes it.
+func WriteFile(ctx context.Context, chosen *query.Selection, format Format, path string) (result Result, err error) {
+	err = render.WriteFile(path, func(out io.Writer) (err error) {
+		result, err = Write(ctx, chosen, format, out)
+		return err
+	})
 	return result, err
 }

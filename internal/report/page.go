@@ -10,7 +10,6 @@ import (
 	"html/template"
 	"io"
 	"maps"
-	"os"
 	"path"
 	"slices"
 
@@ -71,13 +70,4 @@ func (r *Report) Write(out io.Writer) error {
 	}
 	buffered := bufio.NewWriter(out)
 	return errors.Join(page.Execute(buffered, r), buffered.Flush())
-}
-
-// WriteFile writes the page to a file.
-func (r *Report) WriteFile(name string) error {
-	file, err := os.Create(name)
-	if err != nil {
-		return err
-	}
-	return errors.Join(r.Write(file), file.Close())
 }
