@@ -30,7 +30,7 @@ func choose(ctx context.Context, db *query.DB, filter query.Filter, code string)
 	if err != nil {
 		return nil, nil, err
 	}
-	all, err := query.All[sampledBuild](ctx, chosen, buildsSQL)
+	all, err := query.All[sampledBuild](ctx, chosen, buildsSQL, []string{})
 	if err != nil {
 		return nil, nil, err
 	}
@@ -42,15 +42,14 @@ func choose(ctx context.Context, db *query.DB, filter query.Filter, code string)
 		builds, err = withFirst(builds, code)
 	}
 	if err == nil && (len(all) > 1 || len(chosen.Kernels) > 1) {
-		filter.Kernel, filter.Streams = builds[0].Kernel, builds[0].Streams
-		chosen, err = db.Choose(ctx, filter)
+		chosen, err = chosen.Narrow(ctx, builds[0].Kernel, builds[0].Streams)
 	}
 	return chosen, builds, err
 }
 
 func noSamples(chosen *query.Selection) error {
 	if len(chosen.Kernels) > 0 {
-		return fmt.Errorf("the kernel %s has no samples in a code object; 'wavelake top' lists those that have", render.Fit(chosen.Kernels[0], 100))
+		return fmt.Errorf("the kernel %s has no samples in a code object; 'wavelake top' lists those that have", render.ShortName(chosen.Kernels[0]))
 	}
 	return fmt.Errorf("no kernel's name contains %q; 'wavelake top' lists them", chosen.Filter.Kernel)
 }
@@ -81,18 +80,24 @@ func oneKernel(builds []sampledBuild, name string) ([]sampledBuild, error) {
 	return nil, fmt.Errorf("%d sampled kernels match %q; give more of the name, or the symbol. The hottest are:%s", len(names), name, list)
 }
 
-// withFirst gives the builds their shares, and puts first the one whose hash starts with code.
-func withFirst(builds []sampledBuild, code string) ([]sampledBuild, error) {
+func setShares(builds []sampledBuild) {
 	var total float64
-	var hashes []string
 	for _, build := range builds {
-		total, hashes = total+build.Cost, append(hashes, fmt.Sprintf("%.12s", build.CodeHash))
+		total += build.Cost
 	}
 	for i := range builds {
 		builds[i].KernelShare = part(builds[i].Cost, total)
 	}
+}
+
+// withFirst puts first the build whose hash starts with code.
+func withFirst(builds []sampledBuild, code string) ([]sampledBuild, error) {
 	i := slices.IndexFunc(builds, func(b sampledBuild) bool { return strings.HasPrefix(b.CodeHash, strings.ToLower(code)) })
 	if i < 0 {
+		var hashes []string
+		for _, build := range builds {
+			hashes = append(hashes, fmt.Sprintf("%.12s", build.CodeHash))
+		}
 		return nil, fmt.Errorf("--code %s: the kernel was sampled in %s", code, render.Some(hashes, 10))
 	}
 	return slices.Concat(builds[i:i+1], builds[:i], builds[i+1:]), nil

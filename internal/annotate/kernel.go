@@ -51,6 +51,35 @@ func Kernel(ctx context.Context, db *query.DB, filter query.Filter, options Opti
 	if err != nil {
 		return nil, err
 	}
+	return annotateFirst(ctx, chosen, builds, options.SourceDirs)
+}
+
+// Kernels annotates the hottest build of each of a selection's sampled kernels, given by their whole names.
+func Kernels(ctx context.Context, chosen *query.Selection, names, sourceDirs []string) ([]*Annotation, error) {
+	all, err := query.All[sampledBuild](ctx, chosen, buildsSQL, names)
+	if err != nil {
+		return nil, err
+	}
+	annotations := make([]*Annotation, len(names))
+	for i, name := range names {
+		builds := slices.DeleteFunc(slices.Clone(all), func(b sampledBuild) bool { return b.Kernel != name })
+		if len(builds) == 0 {
+			return nil, fmt.Errorf("the kernel %s has no samples", render.ShortName(name))
+		}
+		part, err := chosen.Narrow(ctx, name, builds[0].Streams)
+		if err == nil {
+			annotations[i], err = annotateFirst(ctx, part, builds, sourceDirs)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("annotating %s: %w", render.ShortName(name), err)
+		}
+	}
+	return annotations, nil
+}
+
+// annotateFirst annotates the first of a kernel's builds, in a selection of that kernel alone.
+func annotateFirst(ctx context.Context, chosen *query.Selection, builds []sampledBuild, sourceDirs []string) (*Annotation, error) {
+	setShares(builds)
 	a := &Annotation{Kernel: builds[0].Kernel, Build: builds[0].Build, Basis: chosen.Basis}
 	for _, other := range builds[1:] {
 		a.OtherBuilds = append(a.OtherBuilds, other.Build)
@@ -62,10 +91,10 @@ func Kernel(ctx context.Context, db *query.DB, filter query.Filter, options Opti
 	if a.Launch, err = query.One[Launch](ctx, chosen, launchSQL); err != nil {
 		return nil, err
 	}
-	if err := a.list(ctx, db, counts); err != nil {
+	if err := a.list(ctx, chosen, counts); err != nil {
 		return nil, err
 	}
-	sources, err := symbols.OpenSources(ctx, db.Store(), a.CodeHash, options.SourceDirs)
+	sources, err := symbols.OpenSources(ctx, chosen.Store(), a.CodeHash, sourceDirs)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +104,7 @@ func Kernel(ctx context.Context, db *query.DB, filter query.Filter, options Opti
 }
 
 // list reads the instructions, and gives each its counts.
-func (a *Annotation) list(ctx context.Context, db *query.DB, counts tally) (err error) {
+func (a *Annotation) list(ctx context.Context, chosen *query.Selection, counts tally) (err error) {
 	tallies := map[uint64]tally{}
 	addresses := []int64{}
 	for _, c := range counts {
@@ -84,7 +113,7 @@ func (a *Annotation) list(ctx context.Context, db *query.DB, counts tally) (err 
 		}
 		tallies[c.Address] = append(tallies[c.Address], c)
 	}
-	a.Instructions, err = query.All[Instruction](ctx, db, listingSQL,
+	a.Instructions, err = query.All[Instruction](ctx, chosen, listingSQL,
 		sql.Named("hash", a.CodeHash), sql.Named("addresses", addresses), sql.Named("stand_in", a.StandIn))
 	for i := range a.Instructions {
 		a.Instructions[i].tally = tallies[a.Instructions[i].Address]

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/wavelake/wavelake/internal/render"
+	"github.com/wavelake/wavelake/internal/store"
 )
 
 // Selection is the part of a lake that a [Filter] chose. Its queries have these
@@ -107,6 +108,16 @@ func (s *Selection) withBasis(ctx context.Context) (*Selection, error) {
 	next.Basis = basis
 	return &next, err
 }
+
+// Narrow returns the part of s that one kernel, by its whole name, took in some of its streams.
+func (s *Selection) Narrow(ctx context.Context, kernel string, streams []string) (*Selection, error) {
+	part := Selection{Filter: s.Filter, Kernels: []string{kernel}, Streams: slices.Sorted(slices.Values(streams)), db: s.db}
+	part.Filter.Kernel, part.Filter.Streams = kernel, part.Streams
+	return part.withBasis(ctx)
+}
+
+// Store returns the objects of the lake that s is a part of.
+func (s *Selection) Store() store.Store { return s.db.Store() }
 
 // Query runs SQL on the selection, as [DB.Query] does on the lake.
 func (s *Selection) Query(ctx context.Context, text string, args ...any) (*sql.Rows, error) {

@@ -3,7 +3,6 @@ package report
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -89,12 +88,14 @@ func Read(ctx context.Context, db *query.DB, filter query.Filter, options Option
 	if r.Timeline, err = readTimeline(ctx, chosen, charted); err != nil {
 		return nil, err
 	}
-	for i := 0; i < min(len(r.Kernels), annotatedKernels) && !options.NoSource; i++ {
-		filter.Kernel = r.Kernels[i].Key.Kernel
-		annotation, err := annotate.Kernel(ctx, db, filter, annotate.Options{SourceDirs: options.SourceDirs})
-		if err != nil {
-			return nil, fmt.Errorf("annotating %.80q: %w", filter.Kernel, err)
-		}
+	if options.NoSource || len(charted) == 0 {
+		return r, nil
+	}
+	annotations, err := annotate.Kernels(ctx, chosen, charted[:min(len(charted), annotatedKernels)], options.SourceDirs)
+	if err != nil {
+		return nil, err
+	}
+	for i, annotation := range annotations {
 		r.Kernels[i].Listing = newListing(annotation)
 	}
 	return r, nil
