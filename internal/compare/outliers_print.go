@@ -36,7 +36,7 @@ func (s *Survey) printFindings(p *render.Printer, limit int) error {
 		p.Note("… and %s more.", render.Count(int64(len(s.Findings)-len(shown))))
 	}
 	if len(shown) == 0 {
-		p.Note("%s", s.nothingFound())
+		p.Note("%s", s.NothingFound())
 	} else if p.ForPeople() {
 		p.Break()
 		for i, f := range shown {
@@ -46,7 +46,8 @@ func (s *Survey) printFindings(p *render.Printer, limit int) error {
 	return nil
 }
 
-func (s *Survey) nothingFound() string {
+// NothingFound says what it means that there are no findings.
+func (s *Survey) NothingFound() string {
 	var levels []string
 	if s.compared[timeMetric] || s.compared[waitMetric] || s.compared[stallMetric] {
 		levels = append(levels, "GPU")

@@ -105,3 +105,6 @@ func Read(ctx context.Context, db *query.DB, filter query.Filter, options Option
 func (r *Report) Findings() []compare.Finding {
 	return r.Outliers.Findings[:min(len(r.Outliers.Findings), shownOutliers)]
 }
+
+// MoreFindings counts the others.
+func (r *Report) MoreFindings() int { return len(r.Outliers.Findings) - len(r.Findings()) }

@@ -61,7 +61,15 @@ func TestTimelineIsFinerThanACommitWhileSamplesAreKept(t *testing.T) {
 }
 
 func TestASelectionWithNoSamplesStillGivesAPage(t *testing.T) {
-	if _, page := fleetReport(t, "", query.Filter{Hosts: []string{"elsewhere"}}); !strings.Contains(page, "No samples match") {
+	_, page := fleetReport(t, "", query.Filter{Hosts: []string{"elsewhere"}})
+	if !strings.Contains(page, "No samples match") || !strings.Contains(page, "<h1>No streams match") || strings.Contains(page, `href="#source"`) {
+		t.Error(page)
+	}
+}
+
+func TestTooFewSamplesGiveNoCleanBillOfHealth(t *testing.T) {
+	_, page := fleetReport(t, "DELETE FROM dispatches; UPDATE profile SET samples = 1, weight = 1;", query.Filter{})
+	if !strings.Contains(page, "There is nothing to compare") || strings.Contains(page, "healthy variation") {
 		t.Error(page)
 	}
 }
