@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"io"
 	"strings"
@@ -25,7 +26,7 @@ func newQueryCommand() *cobra.Command {
 		Example: `  wavelake query --lake ./lake "SELECT host, sum(samples) FROM profile GROUP BY host"`,
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			text, err := readSQL(args[0], cmd.InOrStdin())
+			text, err := readSQL(cmd.Context(), args[0], cmd.InOrStdin())
 			if err != nil {
 				return err
 			}
@@ -42,11 +43,23 @@ func newQueryCommand() *cobra.Command {
 	return cmd
 }
 
-func readSQL(arg string, stdin io.Reader) (string, error) {
+func readSQL(ctx context.Context, arg string, stdin io.Reader) (string, error) {
 	if arg == "-" {
-		text, err := io.ReadAll(stdin)
-		if err != nil {
-			return "", err
+		// A read of a terminal cannot be cancelled, so it is left behind.
+		var text []byte
+		done := make(chan error, 1)
+		go func() {
+			var err error
+			text, err = io.ReadAll(stdin)
+			done <- err
+		}()
+		select {
+		case <-ctx.Done():
+			return "", ctx.Err()
+		case err := <-done:
+			if err != nil {
+				return "", err
+			}
 		}
 		arg = strings.TrimPrefix(string(text), "\ufeff")
 	}

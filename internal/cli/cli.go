@@ -5,12 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"os/signal"
 	"runtime/debug"
-	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 )
 
 // version is set by the release build.
@@ -31,23 +29,8 @@ func (e *ExitError) Error() string {
 
 func (e *ExitError) Unwrap() error { return e.Err }
 
-// KeepSignals, as a key of a command's Annotations, says that the command handles
-// every signal itself. Otherwise a second SIGINT or SIGTERM ends the program at once.
-const KeepSignals = "keep-signals"
-
-// Main runs root and exits. The first SIGINT or SIGTERM cancels the command's context.
-func Main(root *cobra.Command) {
-	ctx := context.Background()
-	if cmd, _, err := root.Find(os.Args[1:]); err != nil || cmd.Annotations[KeepSignals] == "" {
-		var stop func()
-		ctx, stop = signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-		context.AfterFunc(ctx, stop)
-	}
-	os.Exit(Execute(ctx, root))
-}
-
 // Execute runs root and returns its exit code: 0, 1 for a failure, 2 for wrong
-// usage, or that of an [ExitError].
+// usage, 141 for a closed pipe, or that of an [ExitError].
 func Execute(ctx context.Context, root *cobra.Command) int {
 	root.Version = Version()
 	root.SilenceErrors, root.SilenceUsage = true, true
@@ -56,15 +39,20 @@ func Execute(ctx context.Context, root *cobra.Command) int {
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		err := errors.Join(readEnvironment(cmd.Flags()), checkLogFlags(cmd.Flags()))
 		if err == nil {
-			err = cmd.ValidateRequiredFlags()
+			err = checkRequired(cmd.Flags())
 		}
 		started = err == nil
 		return err
 	}
 
 	cmd, err := root.ExecuteContextC(ctx)
-	if err == nil {
+	switch {
+	case err == nil:
 		return 0
+	case readerLeft(err):
+		return exitClosedPipe
+	case err.Error() == context.Canceled.Error():
+		err = errors.New("interrupted")
 	}
 	exit := &ExitError{Code: 1, Err: err}
 	errors.As(err, &exit)
@@ -72,10 +60,24 @@ func Execute(ctx context.Context, root *cobra.Command) int {
 		fmt.Fprintf(root.ErrOrStderr(), "%s: %s\n", root.Name(), printable(err.Error()))
 	}
 	if !started {
+		if cmd.Runnable() && !cmd.HasSubCommands() {
+			fmt.Fprintf(root.ErrOrStderr(), "Usage: %s\n", cmd.UseLine())
+		}
 		fmt.Fprintf(root.ErrOrStderr(), "See '%s --help'.\n", cmd.CommandPath())
 		return 2
 	}
 	return exit.Code
+}
+
+// checkRequired stands in for cobra's check, to say what each missing flag is for.
+func checkRequired(flags *pflag.FlagSet) (err error) {
+	flags.VisitAll(func(flag *pflag.Flag) {
+		if _, required := flag.Annotations[cobra.BashCompOneRequiredFlag]; required && !flag.Changed {
+			_, usage := pflag.UnquoteUsage(flag)
+			err = errors.Join(err, fmt.Errorf("--%s is missing (%s)", flag.Name, usage))
+		}
+	})
+	return err
 }
 
 // Version returns the release's version, or else the one that Go recorded.

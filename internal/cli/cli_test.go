@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -19,7 +20,7 @@ func execute(t *testing.T, failure error, args ...string) (code int, output stri
 		cli.Logger(cmd).Info("ran")
 		return failure
 	}}
-	cmd.Flags().String("lake", "", "")
+	cmd.Flags().String("lake", "", "a `folder`")
 	cmd.Flags().Int("max-rows", 0, "")
 	cmd.Flags().Var(&labels, "label", "")
 	_ = cmd.MarkFlagRequired("lake")
@@ -44,8 +45,9 @@ func TestFlagsVariablesAndExitCodes(t *testing.T) {
 		"a wrong variable is named":        {variables: "WAVELAKE_MAX_ROWS=many", args: "--lake b", code: 2, want: "WAVELAKE_MAX_ROWS"},
 		"a wrong level is named":           {args: "--lake b --log-level loud", code: 2, want: "--log-level"},
 		"a label needs a value":            {args: "--lake b --label k", code: 2, want: "want K=V"},
-		"a missing flag is named":          {code: 2, want: `"lake" not set`},
+		"a missing flag is named":          {code: 2, want: "--lake is missing (a folder)\nUsage: tool"},
 		"an error cannot steer a terminal": {args: "--lake b", failure: errors.New("bad \x1b[2J"), code: 1, want: "tool: bad \ufffd[2J\n"},
+		"an interruption is called one":    {args: "--lake b", failure: context.Canceled, code: 1, want: "tool: interrupted\n"},
 		"a job's exit code is passed on":   {args: "--lake b", failure: &cli.ExitError{Code: 7}, code: 7, want: "b \n"},
 	} {
 		t.Run(name, func(t *testing.T) {
