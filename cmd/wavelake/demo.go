@@ -5,23 +5,29 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/wavelake/wavelake/internal/cli"
 	"github.com/wavelake/wavelake/internal/demo"
 	"github.com/wavelake/wavelake/internal/render"
+	"github.com/wavelake/wavelake/internal/store"
 )
 
 func newDemoCommand() *cobra.Command {
-	config := demo.Config{Program: demo.Program(os.Args[0])}
+	config := demo.Config{Lake: "./wavelake-demo", Program: demo.Program(os.Args[0])}
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Send a simulated fleet through the pipeline, and find its faults",
-		Long:  "Send a simulated fleet through an embedded Kafka broker into a lake, show its hot spots, find the faults planted in it,\nand write a report. It needs no GPU and no network. Running it again adds no rows.",
-		Args:  cobra.NoArgs,
+		Long: "Send a simulated fleet through an embedded Kafka broker into a lake, show its hot spots, find\n" +
+			"the faults planted in it, and write a report. It needs no GPU and no network. Running it again\n" +
+			"adds no rows. It ignores WAVELAKE_LAKE.",
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			bar, log := newProgress(cmd)
 			return demo.Run(cmd.Context(), config, log, bar, newPrinter(cmd, render.FormatTable))
 		},
 	}
-	cmd.Flags().StringVar(&config.Lake, "lake", "./wavelake-demo", "the lake to fill: a path or an s3:// `URL`")
+	store.Flag(cmd.Flags(), &config.Lake)
+	// Where WAVELAKE_LAKE names a fleet's lake, simulated samples must not go there unasked.
+	_ = cmd.Flags().SetAnnotation("lake", cli.NoVariable, nil)
 	cmd.Flags().StringVar(&config.Report, "report", "", "the HTML `file` to write (default report.html in the lake's folder, or here if the lake is a bucket)")
 	return cmd
 }
