@@ -28,6 +28,6 @@ func main() {
 	config.Kafka.Flags(cmd.Flags())
 	config.Flags(cmd.Flags())
 	serve.Flags(cmd.Flags())
-	_ = cmd.MarkFlagRequired("brokers") // It was just defined.
+	_ = cmd.MarkFlagRequired("brokers")
 	cli.Main(cmd)
 }

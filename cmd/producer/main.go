@@ -48,12 +48,13 @@ Every flag is also a variable: --brokers is WAVELAKE_BROKERS.`,
 	o.telemetry.Flags(flags)
 	host, _ := os.Hostname()
 	flags.StringVar(&o.node, "node", host, "this node's `name`, by which campaigns select it")
+	_ = cmd.MarkFlagRequired("brokers")
 	cli.Main(cmd)
 }
 
 func (o *options) run(ctx context.Context, inputs []string, log *slog.Logger) error {
 	if len(inputs) == 0 && o.producer.Spool == "" {
-		return errors.New("nothing to send: name files or folders, or give --spool")
+		return &cli.ExitError{Code: 2, Err: errors.New("nothing to send: name files or folders, or give --spool")}
 	}
 	if err := o.producer.Check(); err != nil {
 		return err

@@ -40,6 +40,6 @@ func newCommand() *cobra.Command {
 	config.Flags(cmd.Flags())
 	cluster.Flags(cmd.Flags())
 	routes.Flags(cmd.Flags())
-	cobra.CheckErr(cmd.MarkFlagRequired("brokers"))
+	_ = cmd.MarkFlagRequired("brokers")
 	return cmd
 }

@@ -17,7 +17,7 @@ func newAnnotateCommand() *cobra.Command {
 		all     bool
 	)
 	cmd := &cobra.Command{
-		Use:   "annotate KERNEL",
+		Use:   "annotate KERNEL --lake URL",
 		Short: "Show a kernel's source and instructions with their stalls, and what to fix",
 		Long: "Show a kernel's source and instructions with their stalls, the loads behind each wait, and\n" +
 			"what is most worth fixing. KERNEL is a name, a symbol, or a part of a name that fits one kernel.",

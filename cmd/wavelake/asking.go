@@ -18,6 +18,10 @@ func newNotes(cmd *cobra.Command) *render.Printer {
 	return render.New(cmd.ErrOrStderr(), cmd.ErrOrStderr(), render.FormatTable)
 }
 
+func limitFlag(cmd *cobra.Command, limit *uint32) {
+	cmd.Flags().Uint32VarP(limit, "limit", "n", 20, "the most `rows` to show; 0 shows all")
+}
+
 func outFlag(cmd *cobra.Command, path *string) {
 	cmd.Flags().StringVar(path, "out", "", "the `file` to write, or - for standard output")
 	_ = cmd.MarkFlagRequired("out")

@@ -68,7 +68,7 @@ func onBoard(use, short string, arguments int, run func(*cobra.Command, []string
 	var config kafka.Config
 	var format render.Format
 	cmd := &cobra.Command{
-		Use: use, Short: short, Args: cobra.ExactArgs(arguments),
+		Use: use + " --brokers LIST", Short: short, Args: cobra.ExactArgs(arguments),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			board, err := campaign.Connect(cmd.Context(), config, cli.Logger(cmd))
 			if err != nil {
@@ -80,5 +80,6 @@ func onBoard(use, short string, arguments int, run func(*cobra.Command, []string
 	}
 	config.Flags(cmd.Flags())
 	format.Flags(cmd.Flags())
+	_ = cmd.MarkFlagRequired("brokers")
 	return cmd
 }

@@ -24,7 +24,7 @@ func newDiffCommand() *cobra.Command {
 		options  = compare.DefaultDiff()
 	)
 	cmd := &cobra.Command{
-		Use:   "diff A B",
+		Use:   "diff A B --lake URL",
 		Short: "Show what changed from one campaign or label to another",
 		Long:  "Show what changed from A to B, by kernel, source line or stall reason. Each is a campaign, or a label as K=V.",
 		Example: "  wavelake diff before after --lake ./lake\n" +
@@ -49,7 +49,7 @@ func newDiffCommand() *cobra.Command {
 	format.Flags(flags)
 	options.Flags(flags)
 	flags.Var(&by, "by", "kernel, line or stall")
-	flags.Uint32VarP(&limit, "limit", "n", 20, "the most `rows` to show; 0 shows all")
+	limitFlag(cmd, &limit)
 	flags.Func("fail-over", fmt.Sprintf("exit with %d if a kernel is surely slower, and by more than this `percent`", compare.ExitSlower), func(text string) error {
 		percent, err := strconv.ParseFloat(strings.TrimSuffix(text, "%"), 64)
 		if err != nil || !(percent >= 0) || math.IsInf(percent, 1) {

@@ -16,7 +16,7 @@ func newExportCommand() *cobra.Command {
 		path   string
 	)
 	cmd := &cobra.Command{
-		Use:   "export",
+		Use:   "export --lake URL --format FORMAT --out FILE",
 		Short: "Write samples for pprof, or as rocprofv3 or aqlprofile would",
 		Example: "  wavelake export --lake ./lake --format pprof --out gpu.pb.gz\n" +
 			"  wavelake export --lake ./lake --format rocprofv3-csv --kernel gemm --out gemm.csv",

@@ -17,9 +17,9 @@ func newOutliersCommand() *cobra.Command {
 		limit   uint32
 	)
 	cmd := &cobra.Command{
-		Use:   "outliers",
+		Use:   "outliers --lake URL",
 		Short: "Find the GPU, chiplet or compute unit that departs from its peers",
-		Long:  "Find throttled and slow GPUs, stragglers, and chiplets or compute units whose time or stalls on the same kernels depart from their peers'.",
+		Long:  "Find throttled and slow GPUs, stragglers, and chiplets or compute units whose time or stalls on the\nsame kernels depart from their peers'.",
 		Example: "  wavelake outliers --lake ./lake --campaign nightly\n" +
 			"  wavelake outliers --lake ./lake --host node-17 --cu",
 		Args: cobra.NoArgs,
@@ -35,6 +35,6 @@ func newOutliersCommand() *cobra.Command {
 	filter.Flags(cmd.Flags())
 	format.Flags(cmd.Flags())
 	options.Flags(cmd.Flags())
-	cmd.Flags().Uint32VarP(&limit, "limit", "n", 20, "the most `findings` to show; 0 shows all")
+	limitFlag(cmd, &limit)
 	return cmd
 }

@@ -18,7 +18,7 @@ func newQueryCommand() *cobra.Command {
 		format render.Format
 	)
 	cmd := &cobra.Command{
-		Use:   "query SQL",
+		Use:   "query SQL --lake URL",
 		Short: "Run SQL on a lake",
 		Long: "Run SQL on a lake, in DuckDB's dialect. With - the SQL is read from standard input.\n\n" +
 			"Each table is a view: samples, profile, streams, dispatches, kernels, code_objects,\n" +

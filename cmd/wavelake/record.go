@@ -18,7 +18,7 @@ func newRecordCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "record --lake URL [flags] -- COMMAND [ARGUMENT...]",
 		Short: "Run a GPU job, sample it into a lake, and show its hot spots",
-		Long: "Run a GPU job, sample it into a lake, and show its hot spots. The job gets this command's signals, and gives it its exit code.\n\n" +
+		Long: "Run a GPU job, sample it into a lake, and show its hot spots. The job gets this command's signals,\nand gives it its exit code.\n\n" +
 			"Live capture has not yet run on hardware. If you have a GPU, please send back what --self-check prints.",
 		Example:     "  wavelake record --lake ./lake -- ./app\n  wavelake record --self-check -- ./app",
 		Args:        cobra.MinimumNArgs(1),

@@ -18,7 +18,7 @@ func newReportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "report --lake URL --out FILE",
 		Short:   "Write one HTML file to read or send on",
-		Long:    "Write one HTML file that needs no network: the hot kernels, a flame graph, a heat map of the fleet, a timeline, annotated source and the ledger.",
+		Long:    "Write one HTML file that needs no network: the hot kernels, a flame graph, a heat map of the fleet,\na timeline, annotated source and the ledger.",
 		Example: "  wavelake report --lake ./lake --campaign nightly --out nightly.html",
 		Args:    cobra.NoArgs,
 		RunE: onLake(&lake, func(cmd *cobra.Command, _ []string, db *query.DB) error {

@@ -42,8 +42,8 @@ func newSimulateCommand() *cobra.Command {
 			return nil
 		},
 	}
-	cmd.Flags().StringVar(&out, "out", "", "folder for the capture files, one a stream")
-	cmd.Flags().StringVar(&spool, "spool", "", "a producer's spool, to write to in real time until stopped")
+	cmd.Flags().StringVar(&out, "out", "", "write a capture file for each stream into this `folder`")
+	cmd.Flags().StringVar(&spool, "spool", "", "write to this `folder`, a producer's spool, in real time until stopped")
 	cmd.Flags().Float64Var(&rate, "rate", 20000, "with --spool, about how many samples a second each GPU gives")
 	config.Flags(cmd.Flags())
 	return cmd

@@ -17,7 +17,7 @@ func newSymbolizeCommand() *cobra.Command {
 		format  render.Format
 	)
 	cmd := &cobra.Command{
-		Use:   "symbolize [FILE|FOLDER...]",
+		Use:   "symbolize [FILE|FOLDER...] --lake URL",
 		Short: "Give sampled addresses their function, source line and ISA text",
 		Long: "Give sampled addresses their function, source line, inline stack and ISA text.\n\n" +
 			"It reads the code objects in the lake. Those that the lake lacks can be supplied: bare, in an\n" +

@@ -17,7 +17,7 @@ func newTopCommand() *cobra.Command {
 		limit  uint32
 	)
 	cmd := &cobra.Command{
-		Use:   "top",
+		Use:   "top --lake URL",
 		Short: "Show where GPU time goes",
 		Long:  "Show where GPU time goes: by kernel, instruction, source line, stall reason, host, GPU or label.",
 		Example: "  wavelake top --lake ./lake\n" +
@@ -36,6 +36,6 @@ func newTopCommand() *cobra.Command {
 	filter.Flags(cmd.Flags())
 	format.Flags(cmd.Flags())
 	cmd.Flags().Var(&by, "by", "kernel, instruction, line, stall, host, gpu, label or label:KEY")
-	cmd.Flags().Uint32VarP(&limit, "limit", "n", 20, "the most `rows` to show; 0 shows all")
+	limitFlag(cmd, &limit)
 	return cmd
 }

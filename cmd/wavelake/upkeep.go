@@ -14,7 +14,7 @@ import (
 
 func newCompactCommand() *cobra.Command {
 	return rewriting(new(upkeep.Compaction), &cobra.Command{
-		Use:   "compact",
+		Use:   "compact --lake URL",
 		Short: "Merge a lake's small files",
 		Long: "Merge the small files of each table, campaign and closed day. It is safe beside sinks and after a crash.\n" +
 			"A query by DuckDB or Spark that overlaps it may fail or count rows twice; those of wavelake stay exact.",
@@ -24,7 +24,7 @@ func newCompactCommand() *cobra.Command {
 
 func newExpireCommand() *cobra.Command {
 	return rewriting(new(upkeep.Expiry), &cobra.Command{
-		Use:   "expire",
+		Use:   "expire --lake URL",
 		Short: "Delete old samples, and keep their profile",
 		Long: "Delete the old files of the samples table. The profile, the ledger and every other table stay,\n" +
 			"and the deleted samples are not stored again if their input is replayed.",

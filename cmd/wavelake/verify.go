@@ -15,7 +15,7 @@ func newVerifyCommand() *cobra.Command {
 		format render.Format
 	)
 	cmd := &cobra.Command{
-		Use:   "verify",
+		Use:   "verify --lake URL",
 		Short: "Check that a lake has every sample once",
 		Long: "Check a lake's commits against its files, and its ledger against samples and profile,\n" +
 			"and list the streams that never ended. It reads every file, changes nothing, and exits 1 on any fault.",

@@ -38,8 +38,8 @@ type Options struct {
 
 // Flags defines --code and --source-dir.
 func (o *Options) Flags(flags *pflag.FlagSet) {
-	flags.StringVar(&o.Code, "code", "", "the build whose code `hash` starts so (default: the one that ran longest)")
-	flags.StringArrayVar(&o.SourceDirs, "source-dir", nil, "a `folder` in which to look for source files; repeat for several")
+	flags.StringVar(&o.Code, "code", "", "the build whose code `hash` starts so (default the one that ran longest)")
+	symbols.SourceDirsFlag(flags, &o.SourceDirs)
 }
 
 // Kernel annotates the one kernel that filter.Kernel names, within the rest of the filter.

@@ -17,7 +17,6 @@ import (
 	"sync"
 
 	"github.com/duckdb/duckdb-go/v2"
-	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/wavelake/wavelake/internal/store"
@@ -53,10 +52,9 @@ type Config struct {
 
 // Flags defines --lake, which it requires, --memory-mib and --cache-dir.
 func (c *Config) Flags(flags *pflag.FlagSet) {
-	flags.StringVar(&c.Lake, "lake", "", "the lake: a path or an s3:// `URL`")
-	flags.IntVar(&c.MemoryMiB, "memory-mib", defaultMemoryMiB, "memory for a query; larger work spills to TMPDIR")
-	flags.StringVar(&c.Cache, "cache-dir", "", "`folder` for copies of an s3:// lake's files (default: wavelake in the user's cache folder)")
-	_ = cobra.MarkFlagRequired(flags, "lake")
+	store.Flag(flags, &c.Lake)
+	flags.IntVar(&c.MemoryMiB, "memory-mib", defaultMemoryMiB, "use this many `MiB` for a query; larger work spills to TMPDIR")
+	flags.StringVar(&c.Cache, "cache-dir", "", "`folder` for copies of an s3:// lake's files (default wavelake in the user's cache folder)")
 }
 
 // DB is an open lake. It is safe for concurrent use, and runs one query at a time.

@@ -42,10 +42,10 @@ func (f *Filter) Flags(flags *pflag.FlagSet) {
 
 // FlagsButKernel is [Filter.Flags] for a command that takes the kernel as an argument.
 func (f *Filter) FlagsButKernel(flags *pflag.FlagSet) {
-	flags.StringArrayVar(&f.Campaigns, "campaign", nil, "only this `campaign`; repeat for several")
-	flags.StringArrayVar(&f.Hosts, "host", nil, "only this `host`; repeat for several")
-	flags.StringArrayVar(&f.GPUs, "gpu", nil, "only this `GPU` or HOST/GPU; repeat for several")
-	flags.Var(&f.Labels, "label", "only streams with this label, or this job, rank, pid, target or method; repeat to require several")
+	flags.StringArrayVar(&f.Campaigns, "campaign", nil, "only the campaign of this `name`; may be repeated")
+	flags.StringArrayVar(&f.Hosts, "host", nil, "only the host of this `name`; may be repeated")
+	flags.StringArrayVar(&f.GPUs, "gpu", nil, "only this `GPU` or HOST/GPU; may be repeated")
+	flags.Var(&f.Labels, "label", "only streams with this label, or this job, rank, pid, target or method; if repeated, all must match")
 	flags.Var((*instant)(&f.Since), "since", "only from this time on: 2026-03-01, 2026-03-01T14:30:00Z, or 90m or 7d ago")
 	flags.Var((*instant)(&f.Until), "until", "only before this time")
 }

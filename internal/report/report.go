@@ -10,6 +10,7 @@ import (
 	"github.com/wavelake/wavelake/internal/annotate"
 	"github.com/wavelake/wavelake/internal/compare"
 	"github.com/wavelake/wavelake/internal/query"
+	"github.com/wavelake/wavelake/internal/symbols"
 	"github.com/wavelake/wavelake/internal/top"
 )
 
@@ -29,7 +30,7 @@ type Options struct {
 // Flags binds o to its flags.
 func (o *Options) Flags(flags *pflag.FlagSet) {
 	flags.BoolVar(&o.NoSource, "no-source", false, "leave out the annotated source, for readers who may not see it")
-	flags.StringArrayVar(&o.SourceDirs, "source-dir", nil, "look for source files under this `folder`; may be repeated")
+	symbols.SourceDirsFlag(flags, &o.SourceDirs)
 }
 
 // Report is all that the page shows.

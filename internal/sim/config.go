@@ -80,17 +80,17 @@ func (c *Config) Flags(flags *pflag.FlagSet) {
 	flags.IntVar(&c.GPUs, "gpus", c.GPUs, "GPUs in the fleet, eight to a host")
 	flags.Int64Var(&c.Samples, "samples", c.Samples, "valid samples in all")
 	flags.Uint64Var(&c.Seed, "seed", c.Seed, "the same seed and flags give the same data")
-	flags.StringVar(&c.Model, "model", c.Model, "mi300x (stochastic), mi250x (host trap) or mixed")
+	flags.StringVar(&c.Model, "model", c.Model, "the `GPU`: mi300x (stochastic), mi250x (host trap) or mixed")
 	flags.IntVar(&c.Processes, "processes", c.Processes, "processes on each GPU")
-	flags.Int64Var(&c.Interval, "interval", c.Interval, "cycles between samples on mi300x, microseconds on mi250x (default: the usual)")
+	flags.Int64Var(&c.Interval, "interval", c.Interval, "`N` cycles between samples on mi300x, or microseconds on mi250x (default 1048576, or 512)")
 	flags.IntVar(&c.SamplesPerDispatch, "samples-per-dispatch", c.SamplesPerDispatch, "mean samples in a kernel launch")
 	flags.Float64Var(&c.InvalidShare, "invalid-share", c.InvalidShare, "share of records that are invalid, up to 0.99")
 	flags.Float64Var(&c.LostShare, "lost-share", c.LostShare, "share of samples lost on the device, up to 0.99")
 	flags.TimeVar(&c.Start, "start", c.Start, []string{time.RFC3339, time.DateOnly}, "wall time at which the run starts")
-	flags.StringVar(&c.Campaign, "campaign", c.Campaign, "campaign to record in the streams")
-	flags.Var(&c.Labels, "label", "label to record in the streams; may be repeated")
+	flags.StringVar(&c.Campaign, "campaign", c.Campaign, "put the streams in the campaign of this `name`")
+	flags.Var(&c.Labels, "label", "label every stream; may be repeated")
 	flags.BoolVar(&c.Rebuilt, "rebuilt", c.Rebuilt, "run recompiled code: the same kernels at other addresses")
-	flags.StringSliceVar(&c.Plants, "plant", c.Plants, "faults to plant: "+strings.Join(plantNames, ", "))
+	flags.StringSliceVar(&c.Plants, "plant", c.Plants, "a `list` of faults to plant: "+strings.Join(plantNames, ", "))
 }
 
 func (c *Config) has(plant string) bool { return slices.Contains(c.Plants, plant) }

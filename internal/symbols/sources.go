@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/spf13/pflag"
+
 	"github.com/wavelake/wavelake/internal/store"
 )
 
@@ -33,6 +35,11 @@ func (f SourceFile) Line(number int) string {
 		return ""
 	}
 	return f.Lines[number-1]
+}
+
+// SourceDirsFlag defines --source-dir, which gives [OpenSources] its folders.
+func SourceDirsFlag(flags *pflag.FlagSet, folders *[]string) {
+	flags.StringArrayVar(folders, "source-dir", nil, "look for source files under this `folder`; may be repeated")
 }
 
 // OpenSources reads what the lake has of a code hash's sources. The rest is looked

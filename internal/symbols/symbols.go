@@ -46,7 +46,7 @@ type Options struct {
 // Flags defines --as and --objdump.
 func (o *Options) Flags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.As, "as", "", "take the supplied code for the code `hash` that starts so, where the lake tells too little to be sure")
-	flags.StringVar(&o.Objdump, "objdump", "", "the llvm-objdump `program` to use, or none (default: ROCm's, then those on PATH)")
+	flags.StringVar(&o.Objdump, "objdump", "", "the llvm-objdump `program` to use, or none (default ROCm's, then those on PATH)")
 }
 
 // code is a piece of sampled code.
