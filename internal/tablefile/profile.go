@@ -65,10 +65,22 @@ func (t *tally) addTo(total *sums) {
 			word >>= 8
 		}
 	}
-	total[sumLowLanes] += weight * int64(t.lowLanes)
-	total[sumHighLanes] += weight * int64(t.highLanes)
-	total[sumWaves] += weight * int64(t.waves)
-	total[sumSamples] += int64(t.samples())
+	for which := sumLowLanes; which < sumCount; which++ {
+		total[which] += t.wideSum(which)
+	}
+}
+
+// wideSum returns one of the sums that are not in the flags.
+func (t *tally) wideSum(which int) int64 {
+	switch weight := int64(t.weight); which {
+	case sumLowLanes:
+		return weight * int64(t.lowLanes)
+	case sumHighLanes:
+		return weight * int64(t.highLanes)
+	case sumWaves:
+		return weight * int64(t.waves)
+	}
+	return int64(t.samples())
 }
 
 // spread moves bit n of its index to the lowest bit of byte n.
@@ -99,9 +111,9 @@ type profile struct {
 }
 
 type profileScratch struct {
-	rows   columns
-	zeros  []uint64 // never written
-	totals totals
+	rows  columns
+	zeros []uint64 // never written
+	current
 
 	sites  [lookAhead]site
 	places [lookAhead]uint32

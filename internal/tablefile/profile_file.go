@@ -13,20 +13,37 @@ import (
 // profileRows is how many rows are encoded at a time; their sums stay in the cache.
 const profileRows = 2048
 
-// totals holds the sums of the current rows, by column. The padding keeps the
-// columns in different sets of the cache.
-type totals [sumCount][profileRows + 8]int64
+// current holds the rows that are being encoded. They are read a column at a time, so
+// they are kept that way.
+type current struct {
+	flags [3][profileRows]uint64
+	// anyFlags is all rows' flags together. A GPU lacks some pipes, whose counts are all 0.
+	anyFlags [3]uint64
+	weights  [profileRows]uint32
+	// carried lists the few rows that have full sums too.
+	carried []int
+	lanes   []int64
+}
 
-func (s *totals) set(row int, t *tally, carried []sums) {
-	row %= profileRows // spares the bounds checks
-	var total sums
-	if t.carried != 0 {
-		total = carried[t.carried-1]
+// sums sets w.wide to one sum of each current row.
+func (w *profileWriter) sums(which int) []int64 {
+	sums, weights := w.wide, w.weights[:len(w.wide)]
+	switch word, shift := which/8, which%8*8&63; {
+	case which >= sumLowLanes:
+		for i, t := range w.tallies {
+			sums[i] = t.wideSum(which)
+		}
+	case uint8(w.anyFlags[word]>>shift) == 0:
+		clear(sums)
+	default:
+		for i, flags := range w.flags[word][:len(sums)] {
+			sums[i] = int64(uint8(flags>>shift)) * int64(weights[i])
+		}
 	}
-	t.addTo(&total)
-	for which, sum := range &total {
-		s[which][row] = sum
+	for _, i := range w.carried {
+		sums[i] += w.profile.carried[w.tallies[i].carried-1][which]
 	}
+	return sums
 }
 
 // profileWriter writes a commit's tallies as a profile file.
@@ -78,7 +95,7 @@ var profileSources = inTableOrder(schema.Profile, withPipes(map[string]profileSo
 	"weight":           sum(sumWeight),
 	"gpu_seconds":      putGPUSeconds,
 	"wave_size":        each(func(w *profileWriter, i int) (int64, bool) { return known(int64(w.facts[i].waveSize)) }),
-	"active_lanes":     given(each(activeLanes), "exec_mask"),
+	"active_lanes":     given(putActiveLanes, "exec_mask"),
 	"max_waves_per_cu": fixed(func(w *profileWriter) (int64, bool) { return known(int64(w.stream.MaxWavesPerCU)) }),
 	"waves":            given(sum(sumWaves), "wave_count"),
 	"dual_issues":      given(sum(sumDualIssues), "dual_issue_valu"),
@@ -137,7 +154,7 @@ func each(value func(w *profileWriter, row int) (int64, bool)) profileSource {
 
 func sum(which int) profileSource {
 	return func(w *profileWriter, c *columnar.Column) {
-		columnar.Put(c, &w.Scratch, w.totals[which][:len(w.tallies)], nil)
+		columnar.Put(c, &w.Scratch, w.sums(which), nil)
 	}
 }
 
@@ -165,18 +182,21 @@ func putGPUSeconds(w *profileWriter, c *columnar.Column) {
 		c.PutNulls(len(w.tallies))
 		return
 	}
-	for i := range w.wide {
-		w.wide[i] = int64(math.Float64bits(float64(w.totals[sumWeight][i]) * interval / units))
+	for i, weight := range w.sums(sumWeight) {
+		w.wide[i] = int64(math.Float64bits(float64(weight) * interval / units))
 	}
 	columnar.Put(c, &w.Scratch, w.wide, nil)
 }
 
-// activeLanes leaves out the upper half of the mask, which a 32-lane wave does not use.
-func activeLanes(w *profileWriter, i int) (int64, bool) {
-	if w.facts[i].waveSize == 32 {
-		return w.totals[sumLowLanes][i], true
+// putActiveLanes leaves out the upper half of the mask, which a 32-lane wave does not use.
+func putActiveLanes(w *profileWriter, c *columnar.Column) {
+	w.lanes = append(w.lanes[:0], w.sums(sumLowLanes)...)
+	for i, high := range w.sums(sumHighLanes) {
+		if w.facts[i].waveSize != 32 {
+			w.lanes[i] += high
+		}
 	}
-	return w.totals[sumLowLanes][i] + w.totals[sumHighLanes][i], true
+	columnar.Put(c, &w.Scratch, w.lanes, nil)
 }
 
 func (b *Builder) profileFile(s *scratch, commit int64, lookup Lookup) ([]byte, error) {
@@ -204,10 +224,21 @@ func (b *Builder) profileFile(s *scratch, commit int64, lookup Lookup) ([]byte, 
 func (w *profileWriter) load(first uint32, n int) {
 	w.tallies, w.facts = resize(w.tallies, n), resize(w.facts, n)
 	w.wide, w.narrow, w.present = resize(w.wide, n), resize(w.narrow, n), resize(w.present, n)
+	w.anyFlags, w.carried = [3]uint64{}, w.carried[:0]
 	for i := range w.tallies {
 		t := w.profile.row(first + uint32(i))
-		w.tallies[i], w.facts[i] = t, w.factsOf(t.code)
-		w.totals.set(i, t, w.profile.carried)
+		if w.tallies[i] = t; i > 0 && t.code == w.tallies[i-1].code {
+			w.facts[i] = w.facts[i-1]
+		} else {
+			w.facts[i] = w.factsOf(t.code)
+		}
+		for word, flags := range &t.flags {
+			w.flags[word][i] = flags
+			w.anyFlags[word] |= flags
+		}
+		if w.weights[i] = t.weight; t.carried != 0 {
+			w.carried = append(w.carried, i)
+		}
 	}
 }
 
