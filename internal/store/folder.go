@@ -100,14 +100,22 @@ func (f *folder) List(ctx context.Context, name string) ([]Object, error) {
 	return objects, nil
 }
 
-func (f *folder) Stage(_ context.Context, uploads ...Upload) error {
+// Stage writes every file before it syncs any, so that one sync serves the blocks that they share.
+func (f *folder) Stage(_ context.Context, uploads ...Upload) (err error) {
+	var files []*os.File
 	var dirs []string
 	for _, upload := range uploads {
-		path := f.path(upload.Key)
-		if err := writeFile(path, upload.Body); err != nil {
-			return err
+		var file *os.File
+		if file, err = startFile(f.path(upload.Key), upload.Body); err != nil {
+			break
 		}
-		dirs = append(dirs, filepath.Dir(path))
+		files, dirs = append(files, file), append(dirs, filepath.Dir(file.Name()))
+	}
+	for _, file := range files {
+		err = finishFile(file, err)
+	}
+	if err != nil {
+		return err
 	}
 	for _, dir := range slices.Compact(dirs) {
 		if err := syncDir(dir); err != nil {
@@ -144,7 +152,11 @@ func (f *folder) Swap(ctx context.Context, key string, data []byte, old Version)
 // install writes data aside, and has place give the whole file its name.
 func (f *folder) install(key string, data []byte, place func(temporary, path string) error) error {
 	temporary, path := f.path(Scratch+"/"+rand.Text()), f.path(key)
-	if err := writeFile(temporary, bytes.NewReader(data)); err != nil {
+	file, err := startFile(temporary, bytes.NewReader(data))
+	if err == nil {
+		err = finishFile(file, nil)
+	}
+	if err != nil {
 		return err
 	}
 	defer os.Remove(temporary)
@@ -172,20 +184,28 @@ func (f *folder) Delete(_ context.Context, key string) error {
 	return nil
 }
 
-func writeFile(path string, body io.Reader) error {
-	var file *os.File
-	err := inDir(path, func() (err error) {
+// startFile writes a new file, and leaves it open.
+func startFile(path string, body io.Reader) (file *os.File, err error) {
+	err = inDir(path, func() (err error) {
 		file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 		return err
 	})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if _, err = io.Copy(file, body); err == nil {
+	if _, err = io.Copy(file, body); err != nil {
+		return nil, finishFile(file, err)
+	}
+	return file, nil
+}
+
+// finishFile makes a file durable and closes it. After an error, its own or err, it removes the file.
+func finishFile(file *os.File, err error) error {
+	if err == nil {
 		err = file.Sync()
 	}
 	if err = errors.Join(err, file.Close()); err != nil {
-		os.Remove(path)
+		os.Remove(file.Name())
 	}
 	return err
 }
