@@ -15,7 +15,11 @@ import (
 	"github.com/wavelake/wavelake/pkg/schema"
 )
 
-const capInterval, maxCapInterval = 250 * time.Millisecond, 2 * time.Second
+const (
+	capInterval, maxCapInterval = 250 * time.Millisecond, 10 * time.Second
+	// fastestFill is more bytes a second than a node's GPUs write.
+	fastestFill = 1 << 30
+)
 
 // What a segment has been shed of, in the order in which it goes.
 const (
@@ -48,9 +52,8 @@ func (p *Producer) keepUnderCap(ctx context.Context, s *spool.Spool) {
 		began := time.Now()
 		known, size = p.survey(s, known)
 		// A survey of many streams is costly, and not urgent while there is room.
-		if pause = capInterval; size < limit/2 {
-			pause = min(max(pause, 50*time.Since(began)), maxCapInterval)
-		}
+		safe := time.Duration(min(float64(limit-size)/fastestFill, maxCapInterval.Seconds()) * float64(time.Second))
+		pause = max(capInterval, min(500*time.Since(began), safe))
 		oldestFirst := make([]*sealedSegment, 0, len(known))
 		for _, segment := range known {
 			oldestFirst = append(oldestFirst, segment)

@@ -77,6 +77,7 @@ type Producer struct {
 	connecting sync.Mutex
 	writer     atomic.Pointer[kafka.Writer]
 	partitions atomic.Int32
+	recount    rate.Sometimes
 }
 
 // New returns a Producer that has not connected yet.
@@ -84,6 +85,7 @@ func New(config Config, log *slog.Logger, registerer prometheus.Registerer) *Pro
 	return &Producer{
 		config: config, log: log, metrics: newMetrics(registerer),
 		warn:    rate.Sometimes{First: 10, Interval: 10 * time.Second},
+		recount: rate.Sometimes{Interval: time.Second},
 		buffers: sync.Pool{New: func() any { return new([]byte) }},
 	}
 }

@@ -19,12 +19,15 @@ func agentKey(stream *schema.Stream) []byte { return []byte(stream.Host + "/" + 
 
 // route picks the partition of a stream that begins now.
 func (p *Producer) route(ctx context.Context, stream *schema.Stream, campaign string) spool.Route {
-	// If Kafka does not answer, the last known count still names a partition that exists.
-	ctx, cancel := context.WithTimeout(ctx, time.Second)
-	defer cancel()
-	if count, err := p.config.Kafka.PartitionCount(ctx, p.writer.Load().Client(), kafka.Raw); err == nil {
-		p.partitions.Store(count)
-	}
+	// Streams begin in crowds, which share one request. If Kafka does not answer, the last
+	// known count still names a partition that exists.
+	p.recount.Do(func() {
+		ctx, cancel := context.WithTimeout(ctx, time.Second)
+		defer cancel()
+		if count, err := p.config.Kafka.PartitionCount(ctx, p.writer.Load().Client(), kafka.Raw); err == nil {
+			p.partitions.Store(count)
+		}
+	})
 	return spool.Route{Campaign: campaign, Partition: kafka.Partition(agentKey(stream), p.partitions.Load())}
 }
 

@@ -34,6 +34,8 @@ type Folder struct {
 
 	spool *Spool
 	dir   *os.File
+	// lock is the writer's lock file, once it has been seen.
+	lock  *os.File
 	owner uint32
 }
 
@@ -62,7 +64,10 @@ func (s *Spool) Folder(id schema.StreamID) (*Folder, error) {
 }
 
 // Close releases the folder.
-func (f *Folder) Close() error { return f.dir.Close() }
+func (f *Folder) Close() error {
+	f.lock.Close()
+	return f.dir.Close()
+}
 
 func (f *Folder) fd() int { return int(f.dir.Fd()) }
 
@@ -126,12 +131,15 @@ func (f *Folder) Segments() (segments []Segment, over bool, err error) {
 }
 
 func (f *Folder) unlocked() bool {
-	lock, err := f.Open(lockName)
-	if err != nil {
-		return errors.Is(err, fs.ErrNotExist)
+	if f.lock == nil {
+		var err error
+		if f.lock, err = f.Open(lockName); err != nil {
+			return errors.Is(err, fs.ErrNotExist)
+		}
 	}
-	defer lock.Close()
-	return unix.Flock(int(lock.Fd()), unix.LOCK_SH|unix.LOCK_NB) == nil
+	// A writer that has only just made the file must be able to lock it.
+	fd := int(f.lock.Fd())
+	return unix.Flock(fd, unix.LOCK_SH|unix.LOCK_NB) == nil && unix.Flock(fd, unix.LOCK_UN) == nil
 }
 
 // Delete deletes a segment.
