@@ -14,6 +14,7 @@ import (
 
 	"github.com/wavelake/wavelake/internal/broker"
 	"github.com/wavelake/wavelake/internal/kafka"
+	"github.com/wavelake/wavelake/internal/sleep"
 	"github.com/wavelake/wavelake/internal/store"
 )
 
@@ -167,10 +168,8 @@ func (s *site) await(interval time.Duration, done func() (bool, error)) error {
 		if ok, err := done(); ok || err != nil {
 			return errors.Join(err, context.Cause(s.ctx))
 		}
-		select {
-		case <-s.ctx.Done():
+		if !sleep.For(s.ctx, interval) {
 			return context.Cause(s.ctx)
-		case <-time.After(interval):
 		}
 	}
 }

@@ -67,7 +67,9 @@ func TestSpoolReachesTheLake(t *testing.T) {
 		_, err = stream.Generate(t.Context(), writer, nil)
 		testenv.Check(t, err)
 	}
-	stored, err := run(t, config, func(ctx context.Context, p *producer.Producer) ([]producer.Sent, error) { return p.Drain(ctx) })
+	stored, err := run(t, config, func(_ context.Context, p *producer.Producer) ([]producer.Sent, error) {
+		return p.FollowAndList(testenv.Ended())
+	})
 	if err != nil || len(stored) != 2 {
 		t.Fatalf("stored %d streams: %v", len(stored), err)
 	}

@@ -60,7 +60,7 @@ func follow(t *testing.T, config producer.Config) (stop func(), metrics *prometh
 func drain(t *testing.T, config producer.Config) {
 	t.Helper()
 	p, _ := newProducer(t, config)
-	_, err := p.Drain(t.Context())
+	_, err := p.FollowAndList(testenv.Ended())
 	testenv.Check(t, err)
 }
 

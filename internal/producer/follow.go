@@ -38,19 +38,6 @@ func (p *Producer) Follow(ctx context.Context) error {
 // as long as it needs after ctx ends, and so suits a spool with one job.
 func (p *Producer) FollowAndList(ctx context.Context) ([]Sent, error) { return p.serve(ctx, true) }
 
-// Drain sends what the spool holds now, and returns how far each stream was sent.
-func (p *Producer) Drain(ctx context.Context) ([]Sent, error) {
-	f, err := p.newFollower(true)
-	if err != nil {
-		return nil, err
-	}
-	defer f.close()
-	if err = p.Connect(ctx); err == nil {
-		err = f.drain(ctx)
-	}
-	return f.listed(), err
-}
-
 func (p *Producer) serve(stop context.Context, list bool) ([]Sent, error) {
 	f, err := p.newFollower(list)
 	if err != nil {

@@ -58,8 +58,8 @@ func (n *node) lake() testLake {
 	n.t.Helper()
 	config := pipelineInto(n.t)
 	config.Producer.Spool = n.spool
-	_, err := pipeline.Run(n.t.Context(), config, warnings(n.t), func(ctx context.Context, p *producer.Producer) ([]producer.Sent, error) {
-		return p.Drain(ctx)
+	_, err := pipeline.Run(n.t.Context(), config, warnings(n.t), func(_ context.Context, p *producer.Producer) ([]producer.Sent, error) {
+		return p.FollowAndList(testenv.Ended())
 	})
 	testenv.Check(n.t, err)
 	return openLake(n.t, config.Sink.Lake)

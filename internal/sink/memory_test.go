@@ -1,7 +1,6 @@
 package sink
 
 import (
-	"context"
 	"fmt"
 	"math/rand/v2"
 	"runtime"
@@ -91,8 +90,7 @@ func TestAFullDraftBehindACommitStopsTheReading(t *testing.T) {
 	})
 	defer m.jobs.Wait()
 	// Only a call that has to wait notices that this context has ended.
-	ended, cancel := context.WithCancel(t.Context())
-	cancel()
+	ended := testenv.Ended()
 	full := int(sink.config.FlushBytes)
 	for bytes, waits := range map[int]bool{full - 1: false, full: true} {
 		m.resize(l, bytes)

@@ -106,7 +106,7 @@ func (s *Sink) quarantine(ctx context.Context, writer *kafka.Writer, record *kgo
 func checkSpan(h schema.Header) error {
 	from, to, omitted := h.Start, h.End, h.Omitted
 	switch span := to.Samples - from.Samples; {
-	case from.Samples > to.Samples || from.Dispatches > to.Dispatches || from.Lost > to.Lost || from.Implausible > to.Implausible:
+	case !to.Reaches(from):
 		return fmt.Errorf("%w: its totals run backwards", schema.ErrCorrupt)
 	case max(to.Samples, to.Dispatches, to.Implausible) > math.MaxInt64/4 || to.Lost > math.MaxInt64:
 		return fmt.Errorf("%w: its totals are beyond any real stream's", schema.ErrCorrupt)

@@ -13,6 +13,8 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/wavelake/wavelake/pkg/schema"
+
+	"github.com/wavelake/wavelake/internal/sleep"
 )
 
 // retrier rides out the store's errors: a full disk or an outage only delays the sink.
@@ -48,10 +50,8 @@ func (r *retrier) do(ctx context.Context, try func() error) error {
 			r.retrying.Add(1)
 			defer r.retrying.Add(-1)
 		}
-		select {
-		case <-ctx.Done():
+		if !sleep.For(ctx, wait/2+rand.N(wait/2)) {
 			return context.Cause(ctx)
-		case <-time.After(wait/2 + rand.N(wait/2)):
 		}
 	}
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/wavelake/wavelake/internal/kafka"
 	"github.com/wavelake/wavelake/internal/lake"
+	"github.com/wavelake/wavelake/internal/sleep"
 	"github.com/wavelake/wavelake/internal/store"
 )
 
@@ -111,13 +112,9 @@ func (s *Sink) prepare(ctx context.Context) (store.Store, error) {
 }
 
 func (s *Sink) sweepUntilDone(ctx context.Context, lakeStore store.Store) {
-	for {
+	s.sweep(ctx, lakeStore)
+	for sleep.For(ctx, min(time.Minute, s.config.OrphanAge)) {
 		s.sweep(ctx, lakeStore)
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(min(time.Minute, s.config.OrphanAge)):
-		}
 	}
 }
 

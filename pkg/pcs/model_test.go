@@ -172,7 +172,7 @@ func TestDispatchesLastIntoTheNextBuffer(t *testing.T) {
 }
 
 func TestForgottenSlotsAreUnattributedAndMemoryIsBounded(t *testing.T) {
-	const total, step = 5 * KeptSlots, KeptSlots / 2
+	const total, step = 5 * keptSlots, keptSlots / 2
 	p, twin := NewParser(GFX9), NewParser(GFX9)
 	var keys []uint64
 	for len(keys) < total {
@@ -186,12 +186,12 @@ func TestForgottenSlotsAreUnattributedAndMemoryIsBounded(t *testing.T) {
 		must(twin.Parse(new(Columns), buf))
 	}
 	wantEqual(t, "the state of a parser that was often restored", must(twin.MarshalBinary()), must(p.MarshalBinary()))
-	if size := p.MemorySize(); size < KeptSlots*slotWords*8 || size > 12<<20 {
+	if size := p.MemorySize(); size < keptSlots*slotWords*8 || size > 12<<20 {
 		t.Errorf("the slots take %d bytes", size)
 	}
 	for first := 0; first < total; first += step {
 		for i, id := range parseAll(t, p, appendRun(nil, 0, keys[first:first+step]...)).DispatchID {
-			if own := uint64(first + i + 1); id != own && (id != 0 || own > total-KeptSlots) {
+			if own := uint64(first + i + 1); id != own && (id != 0 || own > total-keptSlots) {
 				t.Fatalf("a sample of dispatch %d went to %d", own, id)
 			}
 		}

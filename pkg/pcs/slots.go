@@ -2,10 +2,10 @@ package pcs
 
 import "math/bits"
 
-// KeptSlots is how many of the most recently taken slots a parser is sure to
+// keptSlots is how many of the most recently taken slots a parser is sure to
 // remember. At twice as many it forgets the older half, whose samples are then
 // unattributed. That bounds its memory, whatever the packets claim.
-const KeptSlots = 1 << 16
+const keptSlots = 1 << 16
 
 // slot is a dispatch in the slot that it took. The assembly loads neighbouring
 // fields together, so their order matters.
@@ -53,7 +53,7 @@ func (t *slotTable) find(device uint32, key uint64) (uint32, *slot) {
 }
 
 func (t *slotTable) put(s slot) {
-	if len(t.log) == cap(t.log) || t.live == 2*KeptSlots {
+	if len(t.log) == cap(t.log) || t.live == 2*keptSlots {
 		t.compact()
 	}
 	i, old := t.find(s.device, s.key)
@@ -72,8 +72,8 @@ func (t *slotTable) put(s slot) {
 // depends only on the others, so a restored parser forgets what the original does.
 func (t *slotTable) compact() {
 	old, forget := t.log, 0
-	if t.live == 2*KeptSlots {
-		forget = KeptSlots
+	if t.live == 2*keptSlots {
+		forget = keptSlots
 	}
 	t.reset(t.live - forget)
 	for _, s := range old {

@@ -132,7 +132,7 @@ func (r *stateReader) codeObjects(m *codeMap) {
 
 func (r *stateReader) slots(t *slotTable) {
 	count := r.count(7)
-	if count > 2*KeptSlots {
+	if count > 2*keptSlots {
 		r.bad = true
 		return
 	}
