@@ -155,3 +155,20 @@ func TestBuildsOfAKernelAreNeverMixed(t *testing.T) {
 		}
 	}
 }
+
+func TestKernelsAnnotatedTogetherAreAsEachAlone(t *testing.T) {
+	db := querytest.Open(t, querytest.Lake(t, loop+"UPDATE profile SET code_hash = 'beef' WHERE stream_id = 'b'"))
+	names, err := query.All[string](t.Context(), db, "SELECT DISTINCT kernel_name FROM profile WHERE kernel_name IS NOT NULL")
+	testenv.Check(t, err)
+	together, err := Kernels(t.Context(), querytest.Choose(t, db, query.Filter{}), names, nil)
+	if err != nil || len(together) < 2 {
+		t.Fatalf("got %d annotations: %v", len(together), err)
+	}
+	for i, name := range names {
+		alone, err := Kernel(t.Context(), db, query.Filter{Kernel: name}, Options{})
+		testenv.Check(t, err)
+		if got := together[i]; got.Build != alone.Build || got.Basis.Samples != alone.Basis.Samples || findingsOf(got) != findingsOf(alone) {
+			t.Errorf("%s: got %+v, want %+v", name, got, alone)
+		}
+	}
+}
