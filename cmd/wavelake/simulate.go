@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wavelake/wavelake/internal/cli"
+	"github.com/wavelake/wavelake/internal/render"
 	"github.com/wavelake/wavelake/internal/sim"
 )
 
@@ -35,7 +36,8 @@ func newSimulateCommand() *cobra.Command {
 			if err := fleet.WriteFiles(cmd.Context(), out); err != nil {
 				return err
 			}
-			fmt.Fprintf(cmd.OutOrStdout(), "Wrote %d simulated samples to %d files in %s\n", config.Samples, len(fleet.Streams), out)
+			fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s to %s in %s.\n",
+				render.Counted(config.Samples, "simulated sample"), render.Counted(int64(len(fleet.Streams)), "file"), render.Text(out))
 			for _, plant := range config.Plants {
 				fmt.Fprintf(cmd.OutOrStdout(), "Planted %s: %s\n", plant, fleet.Where(plant))
 			}
