@@ -188,7 +188,7 @@ func TestOnlyClosedDaysOfTheChosenCampaignAreCompactedByDefault(t *testing.T) {
 		left   int
 	}{
 		{Compaction{Scope: Scope{Grace: new(time.Hour)}}, 9},
-		{Compaction{Scope: Scope{Campaign: "other"}}, 7},
+		{Compaction{Scope: Scope{Campaigns: []string{"other", "absent"}}}, 7},
 		{Compaction{}, 5},
 		{Compaction{OpenDays: true}, 3},
 	} {

@@ -32,7 +32,7 @@ func writeGoldenLake(t *testing.T) {
 	fill(t, goldenLake, batches...)
 	s := storetest.Open(t, goldenLake)
 	compact(t, s, Compaction{})
-	if _, err := (&Expiry{Scope: Scope{Campaign: "trial"}}).Run(t.Context(), s); err != nil {
+	if _, err := (&Expiry{Scope: Scope{Campaigns: []string{"trial"}}}).Run(t.Context(), s); err != nil {
 		t.Fatal(err)
 	}
 	fill(t, goldenLake, cut(open)[:3]...)

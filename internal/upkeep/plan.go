@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"path"
+	"slices"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -25,16 +26,16 @@ const (
 
 // Scope holds what compaction and expiry share.
 type Scope struct {
-	// Campaign, if set, leaves the others alone.
-	Campaign string
-	DryRun   bool
+	// Campaigns, if any, leaves the others alone.
+	Campaigns []string
+	DryRun    bool
 	// Grace is how long a file stays after it is published. If nil, it is 20 minutes
 	// in a bucket, and nothing in a folder, where a rename cannot land late.
 	Grace *time.Duration
 }
 
 func (c *Scope) flags(flags *pflag.FlagSet) {
-	flags.StringVar(&c.Campaign, "campaign", "", "touch only the campaign of this `name`")
+	flags.StringArrayVar(&c.Campaigns, "campaign", nil, "touch only the campaign of this `name`; may be repeated")
 	flags.BoolVar(&c.DryRun, "dry-run", false, "say what would be done, and change nothing")
 	flags.Func("grace", "leave a file alone for this `duration` after it is published (default 20m in a bucket, 0 in a folder)", func(text string) error {
 		grace, err := time.ParseDuration(text)
@@ -79,8 +80,8 @@ type plan struct {
 
 // survey finishes what crashed writers left, and finds the files of the days before a date.
 func (c *Scope) survey(ctx context.Context, s store.Store, before string) (*plan, error) {
-	if c.Campaign != "" {
-		if err := schema.CheckCampaign(c.Campaign); err != nil {
+	for _, name := range c.Campaigns {
+		if err := schema.CheckCampaign(name); err != nil {
 			return nil, err
 		}
 	}
@@ -100,7 +101,7 @@ func (c *Scope) survey(ctx context.Context, s store.Store, before string) (*plan
 	for _, table := range schema.Tables() {
 		for _, file := range listing[table.Name] {
 			partition, _ := lake.PartitionOf(file.Key)
-			if partition.Date >= before || c.Campaign != "" && partition.Campaign != c.Campaign {
+			if partition.Date >= before || len(c.Campaigns) > 0 && !slices.Contains(c.Campaigns, partition.Campaign) {
 				continue
 			}
 			if n := len(p.folders); n == 0 || p.folders[n-1].Folder(p.folders[n-1].table) != path.Dir(file.Key) {
