@@ -49,8 +49,8 @@ type Config struct {
 func (c *Config) Flags(flags *pflag.FlagSet) {
 	flags.StringSliceVar(&c.Brokers, "brokers", nil, "Kafka brokers, as a `list` of HOST:PORT")
 	flags.StringVar(&c.Prefix, "topic-prefix", defaultPrefix, "start the name of every topic and group with this `text`")
-	flags.Int32Var(&c.Partitions, "partitions", cmp.Or(c.Partitions, defaultPartitions), "partitions of a topic that has to be created")
-	flags.Int16Var(&c.Replicas, "replicas", 0, "replicas of a topic that has to be created (default the cluster's)")
+	flags.Int32Var(&c.Partitions, "partitions", cmp.Or(c.Partitions, defaultPartitions), "`number` of partitions of a topic that has to be created")
+	flags.Int16Var(&c.Replicas, "replicas", 0, "`number` of replicas of a topic that has to be created (default the cluster's)")
 	flags.DurationVar(&c.SessionTimeout, "session-timeout", defaultSessionTimeout, "how long a silent consumer keeps its partitions")
 	flags.DurationVar(&c.ConnectTimeout, "connect-timeout", defaultConnectTimeout, "how long to try to reach Kafka at the start")
 	c.TLS.flags(flags)

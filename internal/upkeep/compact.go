@@ -34,7 +34,7 @@ type Compaction struct {
 func (c *Compaction) Flags(flags *pflag.FlagSet) {
 	c.flags(flags)
 	flags.BoolVar(&c.OpenDays, "open-days", false, "merge today's files too, not only those of days that have ended in UTC")
-	flags.Int64Var(&c.TargetMiB, "target-mib", defaultTargetMiB, "merge into files of at least this size")
+	flags.Int64Var(&c.TargetMiB, "target-mib", defaultTargetMiB, "merge into files of at least this many `MiB`")
 }
 
 // Run merges until no folder has two small files. It returns what it merged, even

@@ -42,7 +42,7 @@ type Config struct {
 func (c *Config) Flags(flags *pflag.FlagSet) {
 	flags.DurationVar(&c.CheckpointInterval, "checkpoint-interval", defaultCheckpointInterval, "how often to save state; after a crash, so much is decoded again")
 	flags.DurationVar(&c.IdleTimeout, "idle-timeout", defaultIdleTimeout, "forget a stream that has sent nothing for this long")
-	flags.IntVar(&c.StateMiB, "state-mib", defaultStateMiB, "memory for correlation state; beyond it, the streams idle for longest are forgotten")
+	flags.IntVar(&c.StateMiB, "state-mib", defaultStateMiB, "hold this many `MiB` of correlation state; beyond it, the streams idle for longest are forgotten")
 }
 
 // Worker is one member of the parsers' consumer group.
