@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"os"
 	"os/exec"
@@ -81,7 +82,7 @@ func Run(ctx context.Context, config Config, log *slog.Logger, job *exec.Cmd) (r
 	if err != nil {
 		return result, err
 	}
-	defer os.RemoveAll(folder)
+	defer func() { err = dispose(folder, err) }()
 	config.Pipeline.Producer.Spool = folder
 	job.Env = append(job.Environ(), toolEnvironment(library, os.Getenv("HSA_TOOLS_LIB"), folder)...)
 	logPath := filepath.Join(folder, "library.log")
@@ -110,6 +111,15 @@ func privateSpool(control spool.Control) (string, error) {
 		return "", errors.Join(err, os.RemoveAll(folder))
 	}
 	return folder, nil
+}
+
+// dispose removes the spool, unless a failure has left samples in it.
+func dispose(folder string, failure error) error {
+	if left, _ := fs.Glob(os.DirFS(folder), "*/*.wlk"); failure != nil && len(left) > 0 {
+		return fmt.Errorf("%w; the samples that were not sent are kept in %s, which `producer --spool` can send", failure, folder)
+	}
+	os.RemoveAll(folder)
+	return failure
 }
 
 // feed follows the spool for as long as the job runs, and then empties it.
