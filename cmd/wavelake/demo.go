@@ -5,7 +5,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wavelake/wavelake/internal/cli"
 	"github.com/wavelake/wavelake/internal/demo"
 	"github.com/wavelake/wavelake/internal/render"
 	"github.com/wavelake/wavelake/internal/store"
@@ -18,7 +17,7 @@ func newDemoCommand() *cobra.Command {
 		Short: "Send a simulated fleet through the pipeline, and find its faults",
 		Long: "Send a simulated fleet through an embedded Kafka broker into a lake, show its hot spots, find\n" +
 			"the faults planted in it, and write a report. It needs no GPU and no network. Running it again\n" +
-			"adds no rows. It ignores WAVELAKE_LAKE.",
+			"adds no rows.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			bar, log := newProgress(cmd)
@@ -26,8 +25,6 @@ func newDemoCommand() *cobra.Command {
 		},
 	}
 	store.Flag(cmd.Flags(), &config.Lake)
-	// Where WAVELAKE_LAKE names a fleet's lake, simulated samples must not go there unasked.
-	_ = cmd.Flags().SetAnnotation("lake", cli.NoVariable, nil)
 	cmd.Flags().StringVar(&config.Report, "report", "", "the HTML `file` to write (default report.html in the lake's folder, or here if the lake is a bucket)")
 	return cmd
 }

@@ -23,8 +23,6 @@ func execute(t *testing.T, failure error, args ...string) (code int, output stri
 	cmd.Flags().String("lake", "", "a `folder`")
 	cmd.Flags().Int("max-rows", 0, "")
 	cmd.Flags().Var(&labels, "label", "")
-	cmd.Flags().Int("count", 0, "")
-	_ = cmd.Flags().SetAnnotation("count", cli.NoVariable, nil)
 	_ = cmd.MarkFlagRequired("lake")
 	var out strings.Builder
 	cmd.SetOut(&out)
@@ -43,7 +41,6 @@ func TestFlagsVariablesAndExitCodes(t *testing.T) {
 		"a variable meets a required flag": {variables: "WAVELAKE_LAKE=a WAVELAKE_LABEL=k=v,x=y=z", want: "a k=v,x=y=z\n"},
 		"a flag beats its variable":        {variables: "WAVELAKE_LAKE=a WAVELAKE_LABEL=k=v", args: "--lake b --label p=q,r", want: "b p=q,r\n"},
 		"a version variable is no flag":    {variables: "WAVELAKE_VERSION=1.2", args: "--lake b", want: "b \n"},
-		"a flag may have no variable":      {variables: "WAVELAKE_COUNT=many", args: "--lake b", want: "b \n"},
 		"logs can be JSON":                 {args: "--lake b --log-format json", want: `"msg":"ran"`},
 		"a wrong variable is named":        {variables: "WAVELAKE_MAX_ROWS=many", args: "--lake b", code: 2, want: "WAVELAKE_MAX_ROWS"},
 		"a wrong level is named":           {args: "--lake b --log-level loud", code: 2, want: "--log-level"},

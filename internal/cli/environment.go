@@ -14,16 +14,12 @@ func variable(flag string) string {
 	return "WAVELAKE_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
 }
 
-// NoVariable, as a key of a flag's Annotations, says that no variable stands for it.
-const NoVariable = "no-variable"
-
 // readEnvironment sets each flag that the command line left alone from its variable.
 func readEnvironment(flags *pflag.FlagSet) (err error) {
 	flags.VisitAll(func(flag *pflag.Flag) {
 		text := os.Getenv(variable(flag.Name))
-		_, exempt := flag.Annotations[NoVariable]
 		// WAVELAKE_VERSION is a likely name in a deployment, and asks for no output.
-		if flag.Changed || exempt || text == "" || flag.Name == "help" || flag.Name == "version" {
+		if flag.Changed || text == "" || flag.Name == "help" || flag.Name == "version" {
 			return
 		}
 		values := []string{text}
