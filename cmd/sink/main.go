@@ -29,6 +29,9 @@ func newCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			// Left alone, Go would let the heap grow to twice the buffers.
+			if os.Getenv("GOGC") == "" {
+				debug.SetGCPercent(50)
+			}
 			if os.Getenv("GOMEMLIMIT") == "" {
 				debug.SetMemoryLimit(config.HeapLimit())
 			}

@@ -110,7 +110,7 @@ func (c Config) Client(opts ...kgo.Opt) (*kgo.Client, error) {
 		kgo.RecordPartitioner(kgo.ManualPartitioner()),
 		kgo.ProducerBatchCompression(kgo.NoCompression()), // Records come compressed.
 		kgo.ProducerBatchMaxBytes(maxBatchSize),
-		kgo.MaxBufferedBytes(32 << 20),
+		kgo.MaxBufferedBytes(16 << 20),
 		kgo.UnknownTopicRetries(-1),
 
 		kgo.ConsumeResetOffset(kgo.NewOffset().AtStart()), // Skip nothing that still exists.
