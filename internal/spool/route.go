@@ -1,6 +1,7 @@
 package spool
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -35,8 +36,7 @@ func (s *Spool) Pin(id schema.StreamID, proposed Route) (Route, error) {
 	stored := routeFile{Version: routeVersion, Route: proposed}
 	data, err := os.ReadFile(s.routePath(id))
 	if errors.Is(err, fs.ErrNotExist) {
-		data, _ = json.Marshal(stored) // a plain struct cannot fail
-		if err := replaceFile(s.routePath(id), data, 0o600); err != nil {
+		if err := s.saveRoute(id, stored); err != nil {
 			return proposed, fmt.Errorf("%w: %w", ErrNotPinned, err)
 		}
 		return proposed, nil
@@ -51,4 +51,17 @@ func (s *Spool) Pin(id schema.StreamID, proposed Route) (Route, error) {
 		return Route{}, fmt.Errorf("%s: %w", s.routePath(id), err)
 	}
 	return stored.Route, nil
+}
+
+// saveRoute links to the file of the partition's previous stream, if that says the same,
+// which spares a new file and its sync. Route files are never changed.
+func (s *Spool) saveRoute(id schema.StreamID, route routeFile) error {
+	path := s.routePath(id)
+	data, _ := json.Marshal(route) // a plain struct cannot fail
+	if previous, known := s.latestRoutes.Swap(route.Partition, path); known {
+		if same, _ := os.ReadFile(previous.(string)); bytes.Equal(same, data) && os.Link(previous.(string), path) == nil {
+			return nil
+		}
+	}
+	return replaceFile(path, data, 0o600)
 }

@@ -35,6 +35,8 @@ type Spool struct {
 	lock *os.File
 	// replacing keeps a segment that was deleted from coming back as its shed copy.
 	replacing sync.Mutex
+	// latestRoutes holds, for each partition, the path of the route that was saved last.
+	latestRoutes sync.Map
 }
 
 // Open makes the spool if need be, and takes it for this producer alone.

@@ -121,3 +121,28 @@ func TestRouteOfVersion1StillHoldsAndANewerOneIsRefused(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestEachStreamKeepsItsOwnRouteWhateverBecomesOfThoseBefore(t *testing.T) {
+	path := t.TempDir()
+	opened, err := spool.Open(path)
+	testenv.Check(t, err)
+	defer opened.Close()
+	a1, a2, b1 := spool.Route{Campaign: "a", Partition: 1}, spool.Route{Campaign: "a", Partition: 2}, spool.Route{Campaign: "b", Partition: 1}
+	routes := []spool.Route{a1, a1, b1, a2, a1, a1}
+	id := func(i int) schema.StreamID { return schema.NewStreamID(strings.Repeat("x", i)) }
+	for i, route := range routes {
+		_, err := opened.Pin(id(i), route)
+		testenv.Check(t, err)
+		if i%4 == 0 {
+			testenv.Check(t, os.Remove(filepath.Join(path, ".producer", id(i).String()+".json")))
+		}
+	}
+	for i, want := range routes {
+		if i%4 == 0 {
+			want = spool.Route{}
+		}
+		if got, err := opened.Pin(id(i), spool.Route{}); err != nil || got != want {
+			t.Errorf("stream %d has %+v, want %+v: %v", i, got, want, err)
+		}
+	}
+}
