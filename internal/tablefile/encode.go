@@ -43,6 +43,9 @@ const minCompressRows = 32
 
 // Encode returns rows as a Parquet file, with invalid UTF-8 replaced.
 func Encode[R Row](rows []R) ([]byte, error) {
+	if table, flat := flatTables[reflect.TypeFor[R]()]; flat && len(rows) > 0 {
+		return table.encode(reflect.ValueOf(rows))
+	}
 	rows = slices.Clone(rows)
 	repairText(reflect.ValueOf(rows))
 	var codec compress.Codec = &parquet.Uncompressed

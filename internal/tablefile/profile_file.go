@@ -54,9 +54,8 @@ type profileWriter struct {
 	span   Span
 	lookup Lookup
 
-	texts   []string
-	textIDs map[string]int64
-	codes   map[uint64]codeFacts
+	texts *texts
+	codes map[uint64]codeFacts
 
 	tallies []*tally
 	facts   []codeFacts // of each tally
@@ -70,14 +69,14 @@ type codeFacts struct{ name, hash, waveSize int32 }
 type profileSource func(*profileWriter, *columnar.Column)
 
 var profileSources = inTableOrder(schema.Profile, withPipes(map[string]profileSource{
-	"stream_id":  fixed(func(w *profileWriter) (int64, bool) { return known(w.textID(w.id.String())) }),
+	"stream_id":  fixed(func(w *profileWriter) (int64, bool) { return known(w.texts.id(w.id.String())) }),
 	"commit":     fixed(func(w *profileWriter) (int64, bool) { return w.commit, true }),
 	"start_time": fixed(func(w *profileWriter) (int64, bool) { return micros(w.span.StartTime) }),
 	"end_time":   fixed(func(w *profileWriter) (int64, bool) { return micros(w.span.EndTime) }),
 	"start_ns":   fixed(func(w *profileWriter) (int64, bool) { return w.earliest, w.span.StartNS != nil }),
 	"end_ns":     fixed(func(w *profileWriter) (int64, bool) { return w.latest, w.span.EndNS != nil }),
-	"host":       fixed(func(w *profileWriter) (int64, bool) { return known(w.textID(w.stream.Host)) }),
-	"gpu":        fixed(func(w *profileWriter) (int64, bool) { return known(w.textID(w.stream.GPU)) }),
+	"host":       fixed(func(w *profileWriter) (int64, bool) { return known(w.texts.id(w.stream.Host)) }),
+	"gpu":        fixed(func(w *profileWriter) (int64, bool) { return known(w.texts.id(w.stream.GPU)) }),
 	"chiplet": given(each(func(w *profileWriter, i int) (int64, bool) {
 		return int64(uint8(w.tallies[i].state)), true
 	}), "chiplet"),
@@ -202,13 +201,12 @@ func putActiveLanes(w *profileWriter, c *columnar.Column) {
 func (b *Builder) profileFile(s *scratch, commit int64, lookup Lookup) ([]byte, error) {
 	w := &profileWriter{
 		Builder: b, scratch: s, commit: commit, span: b.Summary().Span, lookup: lookup,
-		texts: []string{""}, textIDs: map[string]int64{"": 0},
-		codes: map[uint64]codeFacts{},
+		texts: newTexts(), codes: map[uint64]codeFacts{},
 	}
 	file := columnar.NewFile(schema.Profile)
 	for i := range file.Columns {
 		file.Columns[i].DictionaryLimit = recurring
-		file.Columns[i].Text = func(id int64) string { return w.texts[id] }
+		file.Columns[i].Text = w.texts.text
 	}
 	for first := uint32(0); first < b.profile.rows; first += profileRows {
 		w.load(first, int(min(profileRows, b.profile.rows-first)))
@@ -249,23 +247,12 @@ func (w *profileWriter) factsOf(code uint64) codeFacts {
 	}
 	if kernel := uint32(code >> 32); kernel != 0 && w.lookup.Kernel != nil {
 		name, waveSize := w.lookup.Kernel(kernel)
-		facts.name, facts.waveSize = int32(w.textID(name)), waveSize
+		facts.name, facts.waveSize = int32(w.texts.id(name)), waveSize
 	}
 	if object := uint32(code); object != 0 && w.lookup.CodeHash != nil {
-		facts.hash = int32(w.textID(w.lookup.CodeHash(object)))
+		facts.hash = int32(w.texts.id(w.lookup.CodeHash(object)))
 	}
 	facts.waveSize = cmp.Or(facts.waveSize, w.stream.WaveSize)
 	w.codes[code] = facts
 	return facts
-}
-
-// textID numbers distinct texts. The empty one is 0.
-func (w *profileWriter) textID(text string) int64 {
-	text = validText(text)
-	id, ok := w.textIDs[text]
-	if !ok {
-		id = int64(len(w.texts))
-		w.texts, w.textIDs[text] = append(w.texts, text), id
-	}
-	return id
 }

@@ -22,6 +22,8 @@ type Column struct {
 	// may have before the rest of it is stored as deltas. [NoLimit] suits
 	// values that are few or far apart.
 	DictionaryLimit int
+	// Required says that the column has no NULL, in this or any file of its table.
+	Required bool
 
 	kind       schema.Type
 	dictionary dictionary
@@ -64,26 +66,22 @@ func (c *chunk) used(encoding format.Encoding) {
 	}
 }
 
-// endChunk appends the row group's pages, which will lie at offset, and describes them in meta.
-func (c *Column) endChunk(s *Scratch, pages [][]byte, meta *format.ColumnMetaData, offset int64, last bool) [][]byte {
+// endChunk seals the row group's last page, and returns its dictionary page, if it has one.
+func (c *Column) endChunk(s *Scratch, last bool) (dictionary []byte) {
 	if last && c.packing == untried {
 		c.packing = huffman // one page does not repay a trial
 	}
 	c.endPage(s, &c.packing)
-	meta.DataPageOffset = offset
 	if slices.Contains(c.encodings, format.RLEDictionary) {
-		page := c.dictionaryPage(s)
-		meta.DictionaryPageOffset, meta.DataPageOffset = offset, offset+int64(len(page))
-		pages = append(pages, page)
+		dictionary = c.dictionaryPage(s)
 	}
 	c.used(format.RLE)
-	meta.Type, meta.Codec, meta.Encoding = *leafTypes[c.kind].PhysicalType(), format.Zstd, c.encodings
-	meta.TotalCompressedSize, meta.TotalUncompressedSize = c.compressed, c.uncompressed
-	meta.Statistics = c.statistics()
-	pages = append(pages, c.pages...)
+	return dictionary
+}
+
+func (c *Column) beginChunk() {
 	c.chunk = chunk{}
 	c.dictionary.truncate(0)
-	return pages
 }
 
 func (c *Column) dictionaryPage(s *Scratch) []byte {
@@ -115,19 +113,18 @@ func (c *Column) appendPlain(dst []byte, value int64) []byte {
 	return binary.LittleEndian.AppendUint64(dst, uint64(value))
 }
 
-func (c *Column) statistics() format.Statistics {
-	stats := format.Statistics{NullCount: c.nulls}
+// bounds returns the chunk's least and greatest values, or nil.
+func (c *Column) bounds() (low, high []byte) {
 	if c.kind == schema.Text {
-		stats.MinValue, stats.MaxValue = c.textBounds()
-		return stats
+		return c.textBounds()
 	}
 	for _, value := range c.dictionary.values {
 		c.include(value, value)
 	}
-	if c.bounded {
-		stats.MinValue, stats.MaxValue = c.appendPlain(nil, c.low), c.appendPlain(nil, c.high)
+	if !c.bounded {
+		return nil, nil
 	}
-	return stats
+	return c.appendPlain(nil, c.low), c.appendPlain(nil, c.high)
 }
 
 func (c *Column) textBounds() (low, high []byte) {

@@ -76,8 +76,8 @@ func (s *Scratch) try(levels, values []byte) packing {
 // compressDictionary is compress for a dictionary, whose wide values share most of their bytes.
 func (s *Scratch) compressDictionary(body []byte) []byte {
 	how := matched
-	if len(body) < minCompressBytes {
-		how = stored
+	if len(body) < minTrialBytes {
+		how = huffman
 	}
 	return s.compress(&how, body, nil)
 }
@@ -91,8 +91,8 @@ func (s *Scratch) match(dst, src []byte) []byte {
 	return s.zstd.EncodeAll(src, dst[:0])
 }
 
-// literalFrame returns a frame with no matches. Levels, which are never empty,
-// and values have blocks, and so Huffman tables, of their own.
+// literalFrame returns a frame with no matches. Levels and values, which are not
+// both empty, have blocks, and so Huffman tables, of their own.
 func (s *Scratch) literalFrame(dst []byte, code bool, levels, values []byte) []byte {
 	dst = append(binary.LittleEndian.AppendUint32(dst[:0], frameMagic), frameDescriptor)
 	dst = binary.LittleEndian.AppendUint32(dst, uint32(len(levels)+len(values)))

@@ -31,6 +31,10 @@ type page struct {
 // addLevels adds n rows to the open page, of which count are not NULL.
 func (c *Column) addLevels(n, count int, present []uint8) {
 	p := &c.page
+	if c.Required {
+		p.rows += n
+		return
+	}
 	if p.rows == 0 {
 		p.levels = append(p.levels[:0], 0, 0, 0, 0) // their length, set by endPage
 	}
@@ -85,42 +89,29 @@ func (c *Column) endPageWith(s *Scratch, how *packing, encoding format.Encoding,
 	if p.rows == 0 {
 		return
 	}
-	binary.LittleEndian.PutUint32(p.levels, uint32(len(p.levels)-4))
+	if !c.Required {
+		binary.LittleEndian.PutUint32(p.levels, uint32(len(p.levels)-4))
+	}
 	frame := s.compress(how, p.levels, values)
 	c.pages = append(c.pages, c.seal(s, format.DataPage, encoding, p.rows, frame, len(p.levels)+len(values)))
 	c.used(encoding)
 	*p = page{levels: p.levels[:0], tail: p.tail[:0], encoding: format.Plain}
 }
 
-// Thrift's compact protocol starts a field with the step from the previous
-// field's id, in the upper half of a byte, and its type.
-const (
-	nextInt32      = 1<<4 | 5
-	structType     = 12
-	endOfStruct    = 0
-	dataHeaderStep = 2 // from compressed_page_size to data_page_header
-	dictHeaderStep = 4 // and to dictionary_page_header
-)
-
-// seal returns a page's header and frame in memory of their own. The header is
-// a [format.PageHeader], written out because reflection would cost more than
-// the body of a small page.
+// seal returns a page's header and frame in memory of their own.
 func (c *Column) seal(s *Scratch, kind format.PageType, encoding format.Encoding, count int, frame []byte, size int) []byte {
-	header := appendFields(s.header[:0], int(kind), size, len(frame))
+	const dataPageHeader, dictionaryPageHeader = 5, 7 // in a PageHeader
+	h := fields{out: s.header[:0]}
+	h.int32s(int(kind), size, len(frame))
 	if kind == format.DictionaryPage {
-		header = appendFields(append(header, dictHeaderStep<<4|structType), count, int(encoding))
+		h.enter(dictionaryPageHeader)
+		h.int32s(count, int(encoding))
 	} else {
-		header = appendFields(append(header, dataHeaderStep<<4|structType), count, int(encoding), int(format.RLE), int(format.RLE))
+		h.enter(dataPageHeader)
+		h.int32s(count, int(encoding), int(format.RLE), int(format.RLE))
 	}
-	header = append(header, endOfStruct, endOfStruct)
+	header := append(h.end(), endOfStruct)
 	c.compressed += int64(len(header) + len(frame))
 	c.uncompressed += int64(len(header) + size)
 	return bytes.Join([][]byte{header, frame}, nil)
-}
-
-func appendFields(dst []byte, values ...int) []byte {
-	for _, value := range values {
-		dst = binary.AppendVarint(append(dst, nextInt32), int64(value))
-	}
-	return dst
 }
