@@ -127,12 +127,12 @@ func (m *member) await(ctx context.Context) error {
 	}
 }
 
-// keepBudget commits the largest drafts once seven eighths of the budget are in
+// keepBudget commits the largest drafts once fifteen sixteenths of the budget are in
 // use, and stops reading once all of it is.
 func (m *member) keepBudget(ctx context.Context) error {
 	budget := int(m.config.MemoryBytes)
 	for {
-		if largest := m.largestIdle(budget - budget/8); largest != nil {
+		if largest := m.largestIdle(budget - budget/16); largest != nil {
 			largest.due = true
 			m.commitIfDue(ctx, largest)
 		} else if m.bufferedBytes+m.flyingBytes <= budget {
