@@ -110,11 +110,11 @@ func (c Config) Client(opts ...kgo.Opt) (*kgo.Client, error) {
 		kgo.RecordPartitioner(kgo.ManualPartitioner()),
 		kgo.ProducerBatchCompression(kgo.NoCompression()), // Records come compressed.
 		kgo.ProducerBatchMaxBytes(maxBatchSize),
-		kgo.MaxBufferedBytes(16 << 20),
+		kgo.MaxBufferedBytes(2 * roundBytes), // A round must fit whole, with the record that fills it.
 		kgo.UnknownTopicRetries(-1),
 
 		kgo.ConsumeResetOffset(kgo.NewOffset().AtStart()), // Skip nothing that still exists.
-		kgo.FetchMaxBytes(8 << 20),
+		kgo.FetchMaxBytes(4 << 20),
 		kgo.FetchMaxPartitionBytes(4 << 20),
 		kgo.FetchMaxWait(500 * time.Millisecond),
 		kgo.MaxDecompressBatchBytes(128 << 20),

@@ -17,7 +17,7 @@ import (
 
 // A Writer holds two rounds at most: one in flight, and one being gathered.
 const (
-	roundBytes   = 8 << 20
+	roundBytes   = 4 << 20
 	roundRecords = 10_000
 )
 
