@@ -8,10 +8,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wavelake/wavelake/internal/cli"
+	"github.com/wavelake/wavelake/internal/heap"
 	"github.com/wavelake/wavelake/internal/kafka"
 	"github.com/wavelake/wavelake/internal/sink"
 	"github.com/wavelake/wavelake/internal/telemetry"
 )
+
+// heapFloor holds the drafts of a node's eight GPUs, and room for garbage.
+const heapFloor = 128 << 20
 
 func main() { cli.Main(newCommand()) }
 
@@ -28,10 +32,7 @@ func newCommand() *cobra.Command {
 			"Every flag is also a variable: --lake is WAVELAKE_LAKE.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			// Left alone, Go would let the heap grow to twice the buffers.
-			if os.Getenv("GOGC") == "" {
-				debug.SetGCPercent(50)
-			}
+			go heap.KeepSteady(cmd.Context(), heapFloor)
 			if os.Getenv("GOMEMLIMIT") == "" {
 				debug.SetMemoryLimit(config.HeapLimit())
 			}
