@@ -13,16 +13,13 @@ func (b *bench) growth(ctx context.Context) ([]figure, error) {
 	many := b.samples * b.scale
 	busy := workload(nodeGPUs, b.samples)
 	busy.SamplesPerDispatch = 10
-	// Both of the large spools would not fit the page cache, so the second comes afterwards.
-	first, err := b.measureInTurns(ctx, []string{"base", "dispatches", "samples"}, workload(nodeGPUs, b.samples), busy, workload(nodeGPUs, many))
+	// They take turns, so that a machine whose speed drifts does not tilt the ratios.
+	measured, err := b.measureInTurns(ctx, []string{"base", "dispatches", "samples", "streams"},
+		workload(nodeGPUs, b.samples), busy, workload(nodeGPUs, many), workload(b.streams, many))
 	if err != nil {
 		return nil, err
 	}
-	second, err := b.measureInTurns(ctx, []string{"streams"}, workload(b.streams, many))
-	if err != nil {
-		return nil, err
-	}
-	base, dispatches, samples, streams := first[0], first[1], first[2], second[0]
+	base, dispatches, samples, streams := measured[0], measured[1], measured[2], measured[3]
 	few, more := millions(b.samples), millions(many)
 	figures := []figure{
 		{"CPU at " + more + " samples", "at " + few, "ns", samples.total, base.total, target{most: 1.2}},

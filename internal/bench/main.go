@@ -74,7 +74,7 @@ func main() {
 	flags.IntVar(&b.streams, "streams", 1000, "streams that the growth rows compare with 8")
 	flags.Int64Var(&b.copyRows, "copy-rows", 4_000_000, "rows that DuckDB and the sink's encoder write")
 	flags.Int64Var(&b.jsonSamples, "json-samples", 200_000, "samples in the rocprofv3 JSON file")
-	flags.StringVar(&b.dir, "dir", os.TempDir(), "`folder` for the spool, the broker and the lake; the defaults need 15 GB")
+	flags.StringVar(&b.dir, "dir", os.TempDir(), "`folder` for the spool, the broker and the lake; the defaults need 25 GB")
 	flags.StringVar(&b.bin, "bin", "", "take the services from this `folder` instead of building them")
 	flags.StringVar(&b.profiles, "profiles", "", "record each service with perf, into this `folder`; this distorts the figures")
 	cli.Main(cmd)
