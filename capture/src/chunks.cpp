@@ -46,8 +46,8 @@ size_t meta_cost(const std::string& json) {
 
 }  // namespace
 
-ChunkWriter::ChunkWriter(SpoolFolder& spool, const StreamId& id, std::string description, Method method)
-    : spool_(&spool), id_(id), description_(std::move(description)), method_(method) {}
+ChunkWriter::ChunkWriter(SpoolFolder& spool, const StreamId& id, std::string description, Method method, Inspector inspect)
+    : spool_(&spool), id_(id), description_(std::move(description)), method_(method), inspect_(std::move(inspect)) {}
 
 void ChunkWriter::reserve(size_t cost) {
   if (cost_ + cost > kMostCost) cut();
@@ -106,6 +106,7 @@ void ChunkWriter::add_samples(std::string_view records) {
       emit(run, false);
     } else {
       packets_ += run;
+      inspect_(run);
     }
   }
 }
@@ -197,9 +198,14 @@ bool ChunkWriter::write(std::string_view tail, bool last) {
   header.meta_size = meta.size();
   header.rows_size = rows_.size();
   header.size = sizeof header;
-  for (const std::string_view part : std::initializer_list<std::string_view>{description_, meta, rows_, packets_, tail}) {
+  for (const std::string_view part : std::initializer_list<std::string_view>{description_, meta, rows_, packets_}) {
     header.size += part.size();
     header.body_sum = crc32c(header.body_sum, part);
+  }
+  header.size += tail.size();
+  for (size_t at = 0; at < tail.size(); at += kCrcBlock) {
+    header.body_sum = crc32c(header.body_sum, tail.substr(at, kCrcBlock));
+    inspect_(tail.substr(at, kCrcBlock));
   }
   const std::string_view bytes = bytes_of(header);
   header.header_sum = crc32c(crc32c(0, bytes.substr(0, 12)), bytes.substr(16));

@@ -1,6 +1,8 @@
 // Cuts a stream into the chunks that docs/formats.md describes.
 #pragma once
 
+#include <functional>
+
 #include "spool.h"
 #include "stream.h"
 
@@ -9,7 +11,10 @@ namespace wavelake {
 // Every sample that it is given is either written or counted as shed in a later chunk.
 class ChunkWriter {
  public:
-  ChunkWriter(SpoolFolder& spool, const StreamId& id, std::string description, Method method);
+  using Inspector = std::function<void(std::string_view records)>;
+
+  // Before samples are written, inspect is shown them, while they are in the cache.
+  ChunkWriter(SpoolFolder& spool, const StreamId& id, std::string description, Method method, Inspector inspect);
 
   void add_code(const std::string& json);
   void add_unload(uint32_t code_id);
@@ -54,6 +59,7 @@ class ChunkWriter {
   StreamId id_;
   std::string description_;
   Method method_;
+  Inspector inspect_;
   uint64_t sequence_ = 0;
   Totals start_{};
   Totals end_{};

@@ -72,7 +72,7 @@ constexpr uint32_t crc_multiply(uint32_t a, uint32_t b) {
 constexpr size_t kCacheLine = 64;
 
 // A checksum that is multiplied by kLaneShift has been carried over a lane of zeros.
-constexpr size_t kLane = 8 << 10;
+constexpr size_t kLane = kCrcBlock / 3;
 constexpr uint32_t kLaneShift = [] {
   uint32_t power = 1U << 30;
   for (size_t bits = 1; bits < 8 * kLane; bits *= 2) power = crc_multiply(power, power);
@@ -91,7 +91,8 @@ __attribute__((target("sse4.2"))) uint32_t crc_words(uint64_t crc, std::string_v
     uint64_t second = 0;
     uint64_t third = 0;
     // The lanes are too short for the processor to see a stream, so the next three are fetched by hand.
-    const char* next = &data[data.size() >= 6 * kLane ? 3 * kLane : 0];
+    // A prefetch past the end of the data is harmless.
+    const char* next = data.data() + 3 * kLane;
     for (size_t line = 0; line < kLane; line += kCacheLine) {
       for (size_t i = 0; i < 3; ++i) __builtin_prefetch(next + 3 * line + i * kCacheLine, 0, 2);
 #pragma GCC unroll 8

@@ -12,6 +12,9 @@ namespace wavelake {
 // kTuned uses the processor's own instructions where it has them.
 enum class Path : bool { kPortable, kTuned };
 
+// The checksum is fastest on multiples of this, which fit the first cache, and fetches the next meanwhile.
+constexpr size_t kCrcBlock = 12 << 10;
+
 // Continues the checksum crc, which is 0 at the start, over data.
 uint32_t crc32c(uint32_t crc, std::string_view data, Path path = Path::kTuned);
 

@@ -7,8 +7,6 @@ namespace {
 
 constexpr std::chrono::seconds kRepeatInterval{10};
 constexpr size_t kKeyOffset = 56;
-// One chunk holds this much. The search for its code brings it into the cache for its checksum; the write then evicts it.
-constexpr size_t kPieceSize = 8192 * kRecordSize;
 
 uint64_t word_at(const char* bytes) {
   uint64_t word = 0;
@@ -21,7 +19,8 @@ uint64_t word_at(const char* bytes) {
 Recorder::Recorder(std::shared_ptr<Stream> stream, const std::string& spool, std::string description, CodeMap loaded)
     : stream_(std::move(stream)),
       spool_(spool, hex(bytes_of(stream_->id)), stream_->control.stream_cap_bytes),
-      chunks_(spool_, stream_->id, std::move(description), stream_->sampling.method),
+      chunks_(spool_, stream_->id, std::move(description), stream_->sampling.method,
+              [this](std::string_view records) { send_sampled_code(records); }),
       sender_(spool_),
       loaded_(std::move(loaded)) {}
 
@@ -95,18 +94,11 @@ void Recorder::record(Buffer& buffer) {
   if (spool_.room() == Room::kSamples) {
     const size_t size = stream_->control.pattern ? keep_matching(buffer) : buffer.size;
     chunks_.add_filtered((buffer.size - size) / kRecordSize);
-    write_samples({buffer.bytes.get(), size});
+    chunks_.add_samples({buffer.bytes.get(), size});
   } else {
     chunks_.add_shed(buffer.size / kRecordSize);
   }
   stream_->journal.recycle(std::move(buffer));
-}
-
-void Recorder::write_samples(std::string_view records) {
-  for (size_t at = 0; at < records.size(); at += kPieceSize) {
-    send_sampled_code(records.substr(at, kPieceSize));
-    chunks_.add_samples(records.substr(at, kPieceSize));
-  }
 }
 
 // Moves the samples of matching kernels to the front, and returns their size.

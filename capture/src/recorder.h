@@ -36,7 +36,6 @@ class Recorder {
   void forget_uses(const Code& code);
   void describe_if_due();
   size_t keep_matching(Buffer& buffer) const;
-  void write_samples(std::string_view records);
   void send_sampled_code(std::string_view records);
 
   std::shared_ptr<Stream> stream_;
