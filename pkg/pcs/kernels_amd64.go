@@ -16,6 +16,9 @@ import (
 // useAVX2 is a variable so that tests can compare the twins.
 var useAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2
 
+// cachedRows is about how many rows of all columns stay in a core's caches.
+const cachedRows = 1 << 15
+
 // vectorScratch is the part of a block that only the assembly needs.
 type vectorScratch struct {
 	// Each row's key, and its home in the slot table.

@@ -28,6 +28,15 @@
 	PREFETCHT1 const_RecordSize(R15) \
 	ADDQ       $(2*const_RecordSize), R15
 
+// CLAIM fetches the part of a column that a later turn will write. The CPU's own prefetcher
+// does not keep up with this many columns once they outgrow the caches. Until then claims
+// are only a cost, and IF_LARGE(n) jumps n instructions on, past them.
+#define CLAIM(column, size) PREFETCHT0 512(column)(CX*size)
+
+#define IF_LARGE(n) \
+	CMPQ TASK(task_limit), $const_cachedRows \
+	JBE  n(PC)
+
 // COLUMN points r at the block's first row in a column. AX is the Columns and DX is b.done.
 #define COLUMN(column, size, r) \
 	MOVQ column(AX), r \
@@ -155,6 +164,14 @@ resume:
 
 eight:
 	FETCH_TWO
+	IF_LARGE(8)
+	CLAIM(R8, 8)
+	CLAIM(R9, 8)
+	CLAIM(R10, 8)
+	CLAIM(R11, 8)
+	CLAIM(R12, 4)
+	CLAIM(R13, 4)
+	CLAIM(R14, 4)
 	VMOVDQU Y10, (R8)(CX*8)
 	VPADDQ  count<>+32(SB), Y10, Y10
 	VMOVDQU Y10, 32(R8)(CX*8)
@@ -327,6 +344,11 @@ TEXT ·attributeAVX2(SB), NOSPLIT, $0-25
 
 eight:
 	FETCH_TWO
+	IF_LARGE(5)
+	CLAIM(R8, 8)
+	CLAIM(R9, 8)
+	CLAIM(R10, 8)
+	CLAIM(R11, 4)
 	ATTRIBUTE(0, Y8, Y10)
 	ATTRIBUTE(4, Y9, Y11)
 
@@ -387,6 +409,8 @@ TEXT ·resolveAVX2(SB), NOSPLIT, $0-65
 
 eight:
 	FETCH_ONE
+	IF_LARGE(2)
+	CLAIM(DI, 4)
 
 	// Y2 and Y3 = the PCs' low and high halves, in the order 0, 1, 4, 5, 2, 3, 6, 7.
 	VMOVDQU (SI)(CX*8), Y0
@@ -502,6 +526,10 @@ group:
 
 sixtyFour:
 	FETCH_TWO
+	IF_LARGE(4)
+	CLAIM(R8, 1)
+	CLAIM(R9, 1)
+	CLAIM(R10, 1)
 	THIRTY_TWO(0, Y0)
 	THIRTY_TWO(32, Y3)
 	STORE(Y0, Y3, Y5, R8)
@@ -582,6 +610,8 @@ TEXT ·extractPipesAVX2(SB), NOSPLIT, $0-41
 
 thirtyTwo:
 	FETCH_TWO
+	IF_LARGE(2)
+	CLAIM(DI, 2)
 	SIXTEEN(0, Y0)
 	SIXTEEN(64, Y2)
 	VPXOR Y3, Y3, Y3

@@ -78,6 +78,9 @@ func TestAVX2AgreesWithPortableCodeAtEveryLength(t *testing.T) {
 		arch, method := Arch(1+rng.IntN(6)), []Method{HostTrap, Stochastic, Stochastic}[rng.IntN(3)]
 		vector.arch, portable.arch = arch, arch
 		room := 1 + n/(1+rng.IntN(2))
+		if n%256 == 255 {
+			room += cachedRows
+		}
 		for buf := randomStream(rng, arch, method, n); len(buf) > 0; {
 			got, gotAround := fenced(room)
 			want, wantAround := fenced(room)
