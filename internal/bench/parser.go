@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"runtime/debug"
 	"slices"
 
 	"github.com/wavelake/wavelake/pkg/pcs"
@@ -41,6 +42,7 @@ func (b *bench) parser(context.Context) (figures []figure, err error) {
 
 func addParserRun(f *figure, parser *pcs.Parser, packets []byte, columns *pcs.Columns) error {
 	twin := slices.Clone(packets)
+	debug.FreeOSMemory() // Otherwise the runtime does that meanwhile, and its time is counted.
 	var ours, peer series
 	for range parserTurns {
 		copying, _ := cpuTime(func() error {

@@ -536,7 +536,7 @@ sixtyFour:
 	CMPQ DI, $2
 	JB   next
 	SHIFT_AND_STORE(X6, Y7, R9)
-	JE   next
+	JE   next // Vector instructions leave the flags alone.
 	SHIFT_AND_STORE(X8, Y9, R10)
 
 next:
