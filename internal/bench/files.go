@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/wavelake/wavelake/internal/tablefile"
@@ -99,25 +100,26 @@ func (b *bench) addSize(sizes *series, name string) error {
 	return err
 }
 
-// addScans runs a query on both files, which must give the same answer.
+// addScans runs a query on both files, which must give the same answer. They take short
+// turns, so that a slow spell of the machine falls on both.
 func (b *bench) addScans(ctx context.Context, f *figure, query string) error {
-	const repeats = 3 // since the timer has only milliseconds
+	const turns, repeats = 4, 2
 	var answers [2][]byte
-	for i, file := range []string{ourFile, peerFile} {
-		script := "CREATE VIEW samples AS FROM '" + file + "';\n.timer on\n"
-		for range repeats {
-			script += query
-		}
+	var spent [2]time.Duration
+	for turn := range 2 * turns {
+		side := turn % 2
+		script := "CREATE VIEW samples AS FROM '" + []string{ourFile, peerFile}[side] + "';\n.timer on\n" + strings.Repeat(query, repeats)
 		answer, cpu, err := b.duckDB(ctx, script)
 		if err != nil {
 			return err
 		}
-		answers[i] = answer
-		[]*series{&f.ours, &f.peer}[i].add(perSample(cpu, repeats*b.copyRows))
+		answers[side], spent[side] = answer, spent[side]+cpu
 	}
 	if !bytes.Equal(answers[0], answers[1]) {
 		return fmt.Errorf("the two files give different answers:\n%s%s", answers[0], answers[1])
 	}
+	f.ours.add(perSample(spent[0], turns*repeats*b.copyRows))
+	f.peer.add(perSample(spent[1], turns*repeats*b.copyRows))
 	return nil
 }
 
