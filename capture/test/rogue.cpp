@@ -26,7 +26,12 @@ void on_samples(void* /*client*/, size_t size, size_t /*lost*/, hsa_ven_amd_pcs_
 
 void on_packets(const void* packets, uint64_t count, uint64_t /*index*/, void* /*data*/,
                 hsa_amd_queue_intercept_packet_writer write) {
-  if (breaks("repeat-packet")) write(packets, 1);
+  if (breaks("repeat-packet")) {
+    // A repeated signal would break a second rule, and either might be noticed first.
+    auto copy = *static_cast<const hsa_kernel_dispatch_packet_t*>(packets);
+    copy.completion_signal = {};
+    write(&copy, 1);
+  }
   amd_aql_intercept_marker_t marker{};
   marker.format = AMD_AQL_FORMAT_INTERCEPT_MARKER;
   if (breaks("bad-marker")) write(&marker, 1);
