@@ -107,14 +107,14 @@ func (h *hotCode) admit(object span) {
 }
 
 func (b *block) resolve(pcs []uint64, ids []uint32) {
-	hot, n := &b.code.hot, vectorRows(len(pcs), 8)
-	// The kernel needs an object to start from.
-	for i := 0; i < n && hot.admitted == 0; i++ {
-		hot.admit(*b.code.spanOf(pcs[i]))
+	// The kernel needs an object to start from, so rows go one by one until there is one.
+	hot := &b.code.hot
+	for ; useAVX2 && hot.admitted == 0 && len(pcs) > 0; pcs, ids = pcs[1:], ids[1:] {
+		s := b.code.spanOf(pcs[0])
+		pcs[0], ids[0] = s.offsetOf(pcs[0]), s.id
+		hot.admit(*s)
 	}
-	if hot.admitted == 0 {
-		n = 0
-	}
+	n := vectorRows(len(pcs), 8)
 	if n > 0 && resolveAVX2(b, pcs[:n], ids[:n], hot) {
 		var object *span
 		for i := range b.vector.misses(n) {
