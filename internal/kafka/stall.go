@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"context"
 	"fmt"
 	"log/slog"
 	"regexp"
@@ -9,6 +10,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/wavelake/wavelake/internal/sleep"
 )
 
 const stallPatience = 10 * time.Second
@@ -27,22 +30,17 @@ type stall struct {
 func (s *stall) watch() (end func()) {
 	s.cause.Store(nil)
 	s.began.Store(new(time.Now()))
-	done := make(chan struct{})
+	round, cancel := context.WithCancel(context.Background())
 	timer := time.AfterFunc(s.patience, func() {
-		for {
+		for ; round.Err() == nil; sleep.For(round, s.patience) {
 			if err := s.ready(); err != nil {
 				s.log.Warn("a write to Kafka is held up, and is being tried again", "error", err)
-			}
-			select {
-			case <-done:
-				return
-			case <-time.After(s.patience):
 			}
 		}
 	})
 	return func() {
 		timer.Stop()
-		close(done)
+		cancel()
 		s.began.Store(nil)
 	}
 }

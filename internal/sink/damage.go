@@ -31,9 +31,9 @@ func (m *member) stopLane(ctx context.Context, l *lane, damage error) error {
 			return err
 		}
 	}
-	if p := l.partition; l.stream != nil {
+	if l.stream != nil {
 		// The drafts' records are whole only in Kafka.
-		p.rewind = min(p.rewind, p.next, l.flying.offset, l.buffered.offset)
+		l.readAgain()
 	}
 	m.resize(l, 0)
 	*l = lane{id: l.id, partition: l.partition, buffered: nothing, flying: nothing, damage: damage, seen: time.Now()}

@@ -50,6 +50,12 @@ type lane struct {
 	damage error
 }
 
+// readAgain rewinds the partition to the lane's first record that is not in the lake.
+func (l *lane) readAgain() {
+	p := l.partition
+	p.rewind = min(p.rewind, p.next, l.flying.offset, l.buffered.offset)
+}
+
 // holding describes records that were taken and are not yet in the lake.
 type holding struct {
 	offset int64
@@ -167,8 +173,7 @@ func (m *member) committed(ctx context.Context, l *lane, head *lake.Commit) {
 	}
 	// The draft did not go in. Its rows are encoded and cannot be trimmed, but Kafka still has them.
 	if head == nil || head.Stream == nil {
-		p := l.partition
-		p.rewind = min(p.rewind, p.next, l.flying.offset, l.buffered.offset)
+		l.readAgain()
 		m.drop(l)
 		return
 	}

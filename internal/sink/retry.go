@@ -12,9 +12,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/time/rate"
 
-	"github.com/wavelake/wavelake/pkg/schema"
-
 	"github.com/wavelake/wavelake/internal/sleep"
+	"github.com/wavelake/wavelake/pkg/schema"
 )
 
 // retrier rides out the store's errors: a full disk or an outage only delays the sink.

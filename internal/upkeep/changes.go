@@ -44,11 +44,7 @@ func (c Changes) print(p *render.Printer, note string) error {
 		{Name: "merged_bytes", Kind: render.AsCount, DataOnly: len(c) == 0 || c[0].MergedBytes == 0},
 	}}
 	for _, change := range c {
-		var merged any
-		if change.MergedBytes > 0 {
-			merged = change.MergedBytes
-		}
-		table.Rows = append(table.Rows, []any{change.Table, change.Campaign, change.Date, change.Files, change.Bytes, merged})
+		table.Add(change.Table, change.Campaign, change.Date, change.Files, change.Bytes, render.Known(change.MergedBytes))
 	}
 	if len(c) > 0 || !p.ForPeople() {
 		if err := p.Table(table); err != nil {
